@@ -1,0 +1,23 @@
+package reference
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/zarrfs/zarrfs/store"
+)
+
+// notAbsence keeps the text of a missing or forbidden object's error but not its identity, which
+// would say that the key is absent and so turn lost data into the fill value.
+func notAbsence(err error) error {
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
+		return errors.New(err.Error())
+	}
+	return err
+}
+
+// withoutSecrets also drops the query of a relative URL.
+func withoutSecrets(url string) string {
+	url, _, _ = strings.Cut(store.Redact(url), "?")
+	return url
+}

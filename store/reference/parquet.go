@@ -1,0 +1,153 @@
+package reference
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"path"
+	"strings"
+	"sync/atomic"
+
+	"github.com/zarrfs/zarrfs/store"
+)
+
+const (
+	manifestKey = ".zmetadata"
+	// sampledArrays is how many arrays are looked into, at opening, to learn where the targets are.
+	sampledArrays = 8
+)
+
+// IsParquet reports whether a folder holds references in the Parquet layout.
+func IsParquet(ctx context.Context, folder store.Store) (bool, error) {
+	found, err := newFile(folder, manifestKey, hasRecordSize).content(ctx)
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
+		return false, nil
+	}
+	return found, err
+}
+
+// OpenParquet reads the references in a folder, which the caller keeps open and closes. Each
+// Parquet file is read when one of its keys is.
+func OpenParquet(ctx context.Context, folder store.Store, targets Targets) (store.Store, error) {
+	c := &parquetCatalogue{file: newFile(folder, manifestKey, parseManifest), partitions: newPartitionCache(folder)}
+	m, err := c.manifest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !folder.Remote() {
+		c.sample(ctx, m)
+	}
+	return &referenceStore{c, folder, newTargetSet(targets)}, nil
+}
+
+type parquetCatalogue struct {
+	file       *file[*manifest]
+	partitions *partitionCache
+	remote     atomic.Bool
+}
+
+func (c *parquetCatalogue) manifest(ctx context.Context) (*manifest, error) {
+	m, err := c.file.content(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%s of Parquet references: %w", manifestKey, notAbsence(err))
+	}
+	return m, nil
+}
+
+// sample leaves a damaged file to fail the reads that need it.
+func (c *parquetCatalogue) sample(ctx context.Context, m *manifest) {
+	for _, array := range m.order[:min(len(m.order), sampledArrays)] {
+		if p, err := c.partition(ctx, array, 0); err == nil && len(p.urls) > 0 {
+			return
+		}
+	}
+}
+
+func (c *parquetCatalogue) hasRemoteTargets() bool { return c.remote.Load() }
+
+func (c *parquetCatalogue) partition(ctx context.Context, array string, number int64) (*partition, error) {
+	key := fmt.Sprintf("%srefs.%d.parq", store.Prefix(array), number)
+	p, err := c.partitions.get(ctx, key)
+	if err != nil {
+		return nil, fmt.Errorf("reference file %s: %w", key, err)
+	}
+	if p.remote {
+		c.remote.Store(true)
+	}
+	return p, nil
+}
+
+func (c *parquetCatalogue) find(ctx context.Context, key string) (reference, bool, error) {
+	m, err := c.manifest(ctx)
+	if err != nil {
+		return reference{}, false, err
+	}
+	if r, found := m.documents.find(key); found {
+		return r, true, nil
+	}
+	array, grid := m.arrayAround(key)
+	if grid == nil {
+		return reference{}, false, nil
+	}
+	number, ok := grid.number(strings.TrimPrefix(key, store.Prefix(array)))
+	if !ok {
+		return reference{}, false, nil
+	}
+	p, err := c.partition(ctx, array, number/m.recordSize)
+	if err != nil {
+		return reference{}, false, err
+	}
+	r, found := p.find(number % m.recordSize)
+	return r, found, nil
+}
+
+func (c *parquetCatalogue) list(ctx context.Context, folder string) iter.Seq2[store.Entry, error] {
+	return func(yield func(store.Entry, error) bool) {
+		m, err := c.manifest(ctx)
+		if err != nil {
+			yield(store.Entry{}, err)
+			return
+		}
+		for entry := range m.documents.list(folder) {
+			if !yield(entry, nil) {
+				return
+			}
+		}
+		// The keys of one subfolder come together, so a repeated name follows itself.
+		previous := ""
+		for key, err := range c.chunkKeys(ctx, m, folder) {
+			if err != nil {
+				yield(store.Entry{}, err)
+				return
+			}
+			rest, inside := strings.CutPrefix(key, store.Prefix(folder))
+			name, _, isFolder := strings.Cut(rest, "/")
+			if !inside || name == previous {
+				continue
+			}
+			if previous = name; !yield(store.Entry{Name: name, Folder: isFolder}, nil) {
+				return
+			}
+		}
+	}
+}
+
+// chunkKeys gives, in row-major order, the stored chunks of the array that a folder is or lies in.
+func (c *parquetCatalogue) chunkKeys(ctx context.Context, m *manifest, folder string) iter.Seq2[string, error] {
+	array, grid := m.arrayAround(path.Join(folder, ".zarray"))
+	return func(yield func(string, error) bool) {
+		for first := int64(0); grid != nil && first < grid.total; first += m.recordSize {
+			p, err := c.partition(ctx, array, first/m.recordSize)
+			if err != nil {
+				yield("", err)
+				return
+			}
+			for i := range min(int64(len(p.rows)), m.recordSize, grid.total-first) {
+				if _, found := p.find(i); found && !yield(store.Prefix(array)+grid.name(first+i), nil) {
+					return
+				}
+			}
+		}
+	}
+}
