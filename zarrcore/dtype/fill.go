@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
@@ -175,44 +174,4 @@ func (t Type) parseRecordBytes(v any) ([]byte, error) {
 		}
 	}
 	return item, nil
-}
-
-// FillV3 writes a little-endian item as the fill_value of a zarr.json. ParseFill gives the same bits back.
-func (t Type) FillV3(item []byte) any {
-	switch {
-	case t.Kind == Record:
-		fields := make(jsondoc.Object, len(t.Fields))
-		for i, field := range t.Fields {
-			fields[i] = jsondoc.Member{Name: field.Name, Value: field.typeV3().FillV3(field.in(item))}
-		}
-		return fields
-	case t.rawBits():
-		values := make([]any, len(item))
-		for i, b := range item {
-			values[i] = int(b)
-		}
-		return values
-	}
-	return t.FillV2(item)
-}
-
-// FillV2 writes a little-endian item as the fill_value of a .zarray. A NaN with a payload takes v3's hex form,
-// for which v2 has no other.
-func (t Type) FillV2(item []byte) any {
-	switch t.Kind {
-	case Bool, Int, Uint, Float, Datetime, Timedelta:
-		return t.formatNumber(bitsOf(item))
-	case Complex:
-		return []any{t.Component().FillV2(item[:t.Size/2]), t.Component().FillV2(item[t.Size/2:])}
-	case String:
-		return string(item)
-	case FixedString:
-		var text strings.Builder
-		for point := range slices.Chunk(item, codePointBytes) {
-			text.WriteRune(rune(binary.LittleEndian.Uint32(point)))
-		}
-		return strings.TrimRight(text.String(), "\x00")
-	default:
-		return base64.StdEncoding.EncodeToString(item)
-	}
 }

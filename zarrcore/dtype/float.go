@@ -56,6 +56,40 @@ func (t Type) FloatCodec() (decode func(bits uint64) float64, encode func(float6
 	}
 }
 
+// Float64 is the value of one item of a Float type. Unlike a cast, it keeps the sign and payload of a NaN.
+func (t Type) Float64(item []byte) float64 {
+	decode, _ := t.FloatCodec()
+	bits := bitsOf(item)
+	if value := decode(bits); !math.IsNaN(value) {
+		return value
+	}
+	return math.Float64frombits(floatFormats[t.Name].convertNaN(bits, floatFormats["float64"]))
+}
+
+// FloatItem is the inverse of Float64. It rounds as FloatCodec does.
+func (t Type) FloatItem(value float64) []byte {
+	if math.IsNaN(value) {
+		return itemOf(floatFormats["float64"].convertNaN(math.Float64bits(value), floatFormats[t.Name]), t.Size)
+	}
+	_, encode := t.FloatCodec()
+	return itemOf(encode(value), t.Size)
+}
+
+// convertNaN keeps the sign and the leading bits of the payload, where both formats have them.
+func (f floatFormat) convertNaN(bits uint64, to floatFormat) uint64 {
+	nan := to.nan()
+	payload := bits << (64 - f.mantissaBits) >> (64 - to.mantissaBits)
+	if f.specials == ieee && to.specials == ieee && payload != 0 {
+		nan = to.infinity() | payload
+	}
+	if f.signedNaN() && to.signedNaN() && bits&f.signBit() != 0 {
+		nan |= to.signBit()
+	}
+	return nan
+}
+
+func (f floatFormat) signedNaN() bool { return f.specials == ieee || f.specials == allOnesNaN }
+
 func (f floatFormat) bits() int {
 	if f.specials == powersOfTwo {
 		return f.exponentBits

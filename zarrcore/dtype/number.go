@@ -94,29 +94,3 @@ func roundedToOdd(number jsondoc.Number) float64 {
 	}
 	return value
 }
-
-func (t Type) formatNumber(bits uint64) any {
-	switch t.Kind {
-	case Bool:
-		return bits != 0
-	case Uint:
-		return jsondoc.Number(strconv.FormatUint(bits<<(64-t.Bits)>>(64-t.Bits), 10))
-	case Float:
-		return t.formatFloat(bits)
-	default:
-		return jsondoc.Number(strconv.FormatInt(t.signExtended(bits), 10))
-	}
-}
-
-// formatFloat writes the digits of a float64, so that readers which go through one get the same value.
-func (t Type) formatFloat(bits uint64) any {
-	decode, _ := t.FloatCodec()
-	value := decode(bits)
-	switch {
-	case math.IsNaN(value) && bits != floatFormats[t.Name].nan():
-		return fmt.Sprintf("0x%0*x", 2*t.Size, bits)
-	case math.IsNaN(value) || math.IsInf(value, 0):
-		return string(jsondoc.FromFloat(value))
-	}
-	return jsondoc.FromFloat(value)
-}

@@ -62,15 +62,7 @@ func (f floatFormat) float32Bits(bits uint64) uint32 {
 	if !math.IsNaN(value) {
 		return math.Float32bits(float32(value))
 	}
-	wide := floatFormats["float32"]
-	nan := wide.nan()
-	if f.specials == ieee {
-		nan = wide.infinity() | bits&(1<<f.mantissaBits-1)<<(wide.mantissaBits-f.mantissaBits)
-	}
-	if bits&f.signBit() != 0 && f.specials != negativeZeroNaN {
-		nan |= wide.signBit()
-	}
-	return uint32(nan)
+	return uint32(f.convertNaN(bits, floatFormats["float32"]))
 }
 
 func widenFloats(t Type) Converter {

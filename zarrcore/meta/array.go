@@ -1,0 +1,86 @@
+package meta
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/zarrfs/zarrfs/zarrcore/dtype"
+	"github.com/zarrfs/zarrfs/zarrcore/grid"
+	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+)
+
+func parseShape(document jsondoc.Object) ([]int64, error) {
+	given := document.Value("shape")
+	if given == nil {
+		return nil, errors.New("the metadata has no shape")
+	}
+	items := jsondoc.Items(given)
+	if len(items) > MaxRank {
+		return nil, fmt.Errorf("%d axes pass the limit of rank %d", len(items), MaxRank)
+	}
+	shape := make([]int64, len(items))
+	for i, item := range items {
+		var ok bool
+		if shape[i], ok = jsondoc.Int(item); !ok || shape[i] < 0 {
+			return nil, fmt.Errorf("shape: %s is not a whole number from 0 to the limit of 2^63-1", jsondoc.Brief(item))
+		}
+	}
+	return shape, nil
+}
+
+// setType takes the type with its stored byte order, which a record's fill value shares.
+func (a *Array) setType(stored dtype.Type, document jsondoc.Object) (err error) {
+	fill := member(document, "fill_value")
+	if stored.Bits > 0 || stored.Kind == dtype.String || stored.Kind == dtype.FixedString { // else a list is of bytes
+		fill = scalar(document, "fill_value")
+	}
+	a.Type, a.nullFill = stored.WithEndian(false), fill == nil
+	if a.Fill, err = stored.ParseFill(fill); err != nil {
+		return fmt.Errorf("fill_value: %w", err)
+	}
+	return nil
+}
+
+// complete derives what both versions derive alike. The pipeline is whatever the codecs were made from.
+func (a *Array) complete(pipeline any, rectilinear bool) error {
+	edges := a.Grid.MaxEdges(a.Shape)
+	a.ChunkShape = edges
+	for sharding := a.Codecs.Sharding(); sharding != nil; sharding = sharding.Inner.Sharding() {
+		a.ShardShape, a.ChunkShape = edges, sharding.SubShape
+	}
+	if err := a.checkLimits(edges); err != nil {
+		return err
+	}
+	var chunking any = edges
+	if rectilinear || slices.ContainsFunc(a.Grid, func(axis grid.Axis) bool { return !axis.Uniform() }) {
+		chunking = "rectilinear"
+	}
+	digest := sha256.New()
+	digest.Write(jsondoc.Marshal([]any{a.Type.V2(), chunking, a.Keys.Key([]int64{0, 0}), len(a.Shape), sorted(pipeline)}))
+	digest.Write(a.Fill)
+	a.Encoding = fmt.Sprintf("%x", digest.Sum(nil))
+	return nil
+}
+
+// sorted orders the members of all objects, since each writer has an order of its own.
+func sorted(v any) any {
+	switch v := v.(type) {
+	case []any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = sorted(item)
+		}
+		return list
+	case jsondoc.Object:
+		object := make(jsondoc.Object, len(v))
+		for i, m := range v {
+			object[i] = jsondoc.Member{Name: m.Name, Value: sorted(m.Value)}
+		}
+		slices.SortFunc(object, func(a, b jsondoc.Member) int { return cmp.Compare(a.Name, b.Name) })
+		return object
+	}
+	return v
+}

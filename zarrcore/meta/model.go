@@ -1,0 +1,120 @@
+// Package meta reads the metadata documents of Zarr v2 and v3 into one model, and writes the documents that a mount
+// shows. It does no I/O.
+package meta
+
+import (
+	"fmt"
+
+	"github.com/zarrfs/zarrfs/zarrcore/codec"
+	"github.com/zarrfs/zarrfs/zarrcore/dtype"
+	"github.com/zarrfs/zarrfs/zarrcore/grid"
+	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+)
+
+// Description is what any array, stored or derived, looks like.
+type Description struct {
+	Shape []int64
+	// ChunkShape is the regular grid that the mount shows. Its edges are at least 1.
+	ChunkShape []int64
+	// Type is little-endian.
+	Type dtype.Type
+	// Fill is one item, or the content itself if the type has variable length.
+	Fill []byte
+	// Marker is the value that stands for missing data, in the same form as Fill.
+	Marker    []byte
+	HasMarker bool
+	// Dimensions has one name for each axis; "" if it has none.
+	Dimensions []string
+	// Attributes are the user's: without _ARRAY_DIMENSIONS, NCZarr's keys, and a _FillValue that became the Marker.
+	Attributes jsondoc.Object
+	// AttributeTypes holds the types that NCZarr declares.
+	AttributeTypes map[string]dtype.Type
+
+	nullFill     bool // the source declares no fill value
+	markerFromV2 bool
+}
+
+// Array is a stored array.
+type Array struct {
+	Description
+	// Version is the Zarr format, 2 or 3.
+	Version int
+	// Grid is that of the stored objects: of shards, if the array is sharded.
+	Grid   grid.Grid
+	Codecs *codec.Chain
+	Keys   KeyEncoding
+	// ShardShape holds the largest edges of a shard. It is nil unless the array is sharded.
+	ShardShape []int64
+	// Encoding is equal for two documents whose chunks decode alike. Of a rectilinear grid, which gains edges as
+	// the array grows, it holds only the kind.
+	Encoding string
+}
+
+// Node is a group or an array.
+type Node struct {
+	Version        int
+	IsArray        bool
+	Attributes     jsondoc.Object
+	AttributeTypes map[string]dtype.Type
+	// An array has either Array, or in Err the reason why it cannot be read.
+	Array *Array
+	Err   error
+	// Consolidated is what a v3 group records of the nodes below it, or nil.
+	Consolidated Consolidated
+}
+
+// setArray makes the node an array, readable or not.
+func (n *Node) setArray(array *Array, err error) *Node {
+	n.IsArray, n.Array, n.Err = true, array, err
+	if err == nil {
+		n.Attributes = array.Attributes
+	}
+	return n
+}
+
+func parseDocument(data []byte) (jsondoc.Object, error) {
+	if len(data) > MaxDocumentBytes {
+		return nil, errDocumentTooLarge
+	}
+	return jsondoc.ParseObject(data)
+}
+
+// parseNodeDocument also checks the zarr_format, where there is one.
+func parseNodeDocument(data []byte, version int64) (jsondoc.Object, error) {
+	document, err := parseDocument(data)
+	if err != nil {
+		return nil, err
+	}
+	if format := scalar(document, "zarr_format"); format != nil {
+		if n, _ := jsondoc.Int(format); n != version {
+			return nil, fmt.Errorf("zarr_format is %s, where %d is expected", jsondoc.Brief(format), version)
+		}
+	}
+	return document, nil
+}
+
+// blank knows the spellings of "nothing": R writes it as {}, and MATLAB as [].
+func blank(v any) bool {
+	object, isObject := v.(jsondoc.Object)
+	return isObject && len(object) == 0 || len(jsondoc.Items(v)) == 0
+}
+
+// member returns a member of a document, or nil if it is blank.
+func member(document jsondoc.Object, name string) any {
+	if value := document.Value(name); !blank(value) {
+		return value
+	}
+	return nil
+}
+
+// scalar is member for a single number or string, which R may wrap in a list.
+func scalar(document jsondoc.Object, name string) any {
+	value := member(document, name)
+	if list, ok := value.([]any); ok && len(list) == 1 {
+		switch list[0].(type) {
+		case string, jsondoc.Number, bool, nil:
+			return list[0]
+		}
+	}
+	return value
+}

@@ -1,0 +1,139 @@
+package meta
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zarrfs/zarrfs/zarrcore/codec"
+	"github.com/zarrfs/zarrfs/zarrcore/dtype"
+	"github.com/zarrfs/zarrfs/zarrcore/grid"
+	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+)
+
+// ParseV2Group reads a .zgroup and its .zattrs, which is nil if absent.
+func ParseV2Group(zgroup, zattrs []byte) (*Node, error) {
+	if _, err := parseNodeDocument(zgroup, 2); err != nil {
+		return nil, err
+	}
+	attributes, err := parseZattrs(zattrs)
+	if err != nil {
+		return nil, err
+	}
+	node := &Node{Version: 2}
+	node.setAttributes(attributes)
+	return node, nil
+}
+
+// ParseV2Array reads a .zarray and its .zattrs, which is nil if absent. It fails if the former is no v2 document;
+// an array that cannot be read has Node.Err.
+func ParseV2Array(zarray, zattrs []byte) (*Node, error) {
+	document, err := parseNodeDocument(zarray, 2)
+	if err != nil {
+		return nil, err
+	}
+	node := &Node{Version: 2}
+	attributes, err := parseZattrs(zattrs)
+	if err != nil {
+		return node.setArray(nil, err), nil
+	}
+	node.setAttributes(attributes)
+	return node.setArray(parseArrayV2(document, attributes, node)), nil
+}
+
+func parseZattrs(zattrs []byte) (jsondoc.Object, error) {
+	if zattrs == nil {
+		return nil, nil
+	}
+	if len(zattrs) > MaxDocumentBytes {
+		return nil, fmt.Errorf(".zattrs: %w", errDocumentTooLarge)
+	}
+	value, err := jsondoc.Parse(zattrs)
+	if err != nil {
+		return nil, fmt.Errorf(".zattrs: %w", err)
+	}
+	return asAttributes(value)
+}
+
+func parseArrayV2(document, attributes jsondoc.Object, node *Node) (*Array, error) {
+	a := &Array{Version: 2}
+	var err error
+	if a.Shape, err = parseShape(document); err != nil {
+		return nil, err
+	}
+	if a.Grid, err = grid.ParseEdges(document.Value("chunks"), a.Shape); err != nil {
+		return nil, fmt.Errorf("chunks: %w", err)
+	}
+	if a.Keys, err = parseKeysV2(scalar(document, "dimension_separator"), len(a.Shape)); err != nil {
+		return nil, err
+	}
+	order, err := parseOrder(scalar(document, "order"))
+	if err != nil {
+		return nil, err
+	}
+	filters := slices.DeleteFunc(slices.Clone(jsondoc.Items(document.Value("filters"))), noCodec)
+	compressor := document.Value("compressor")
+	if noCodec(compressor) {
+		compressor = nil
+	}
+	stored, err := storedTypeV2(scalar(document, "dtype"), append(slices.Clone(filters), compressor))
+	if err != nil {
+		return nil, err
+	}
+	if a.Codecs, err = codec.NewV2(filters, compressor, order, stored, len(a.Shape)); err != nil {
+		return nil, err
+	}
+	if err = a.setType(stored, document); err != nil {
+		return nil, err
+	}
+	a.annotateV2(document, attributes, node)
+	if err = a.complete([]any{scalar(document, "dtype"), order, filters, compressor}, false); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+func parseOrder(v any) (string, error) {
+	switch v {
+	case nil, "C", "c":
+		return "C", nil
+	case "F", "f":
+		return "F", nil
+	}
+	return "", fmt.Errorf(`order is %s, where "C" or "F" is expected`, jsondoc.Brief(v))
+}
+
+// noCodec knows how writers in Java and C++ say that there is no compression.
+func noCodec(v any) bool {
+	object, _ := v.(jsondoc.Object)
+	id, hasID := object.Get("id")
+	return blank(v) || hasID && (id == nil || id == "raw" || id == "null" || id == "none")
+}
+
+// storedTypeV2 lets a variable-length codec decide the type of strings: "|O" says too little, and zarr-python 3.0
+// put these codecs on fixed-length types, where the width then meant nothing.
+func storedTypeV2(given any, codecs []any) (dtype.Type, error) {
+	spelling, _ := given.(string)
+	if strings.IndexAny(strings.TrimLeft(spelling, "<>|"), "OSU") == 0 {
+		for _, c := range codecs {
+			switch object, _ := c.(jsondoc.Object); object.Text("id") {
+			case "vlen-utf8":
+				return dtype.Named("string"), nil
+			case "vlen-bytes":
+				return dtype.Named("bytes"), nil
+			}
+		}
+	}
+	return dtype.ParseV2(given)
+}
+
+func (a *Array) annotateV2(document, attributes jsondoc.Object, node *Node) {
+	a.annotate(node)
+	if names, ok := ncZarrDimensions(len(a.Shape), attributes, document); ok {
+		a.Dimensions, a.Attributes = names, a.Attributes.Without(dimensionsAttribute)
+	}
+	if _, named := attributes.Get(dimensionsAttribute); named && !a.HasMarker && !a.nullFill {
+		a.Marker, a.HasMarker = a.Fill, true
+	}
+	a.markerFromV2 = true
+}
