@@ -1,0 +1,83 @@
+package netcdf
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"strings"
+
+	"github.com/zarrfs/zarrfs/view/netcdf/hdf5"
+	"github.com/zarrfs/zarrfs/zarrcore/dtype"
+)
+
+const (
+	fillAttribute = "_FillValue"
+	// wideFillAttribute holds a marker of several items. As a _FillValue, which
+	// readers compare item by item, it would mask parts of good elements.
+	wideFillAttribute = "zarrfs_fill_value"
+	missingAttribute  = "missing_value"
+)
+
+// markMissing returns the attributes that tell missing elements, and sets the
+// dataset's fill value. Without a marker that stays unset, which tells readers
+// not to take NetCDF's default for one.
+func (v *variable) markMissing() []hdf5.Attribute {
+	if !v.Array.HasMarker {
+		return v.markNotATime()
+	}
+	if v.number == nil {
+		return v.markMissingText()
+	}
+	marker := v.Array.Marker
+	if v.convert != nil {
+		marker = make([]byte, v.elementSize())
+		v.convert(marker, v.Array.Marker)
+	}
+	if v.inner.length > 0 && !isNaN(marker[:v.item.Size()]) {
+		return []hdf5.Attribute{{Name: wideFillAttribute, Value: hdf5.List(v.item, marker)}}
+	}
+	return v.fillWith(marker[:v.item.Size()])
+}
+
+func (v *variable) fillWith(item []byte) []hdf5.Attribute {
+	v.dataset.Fill = item
+	return []hdf5.Attribute{{Name: fillAttribute, Value: hdf5.List(v.item, item)}}
+}
+
+func isNaN(float []byte) bool {
+	if len(float) == hdf5.Float32.Size() {
+		return math.IsNaN(float64(math.Float32frombits(binary.LittleEndian.Uint32(float))))
+	}
+	return math.IsNaN(math.Float64frombits(binary.LittleEndian.Uint64(float)))
+}
+
+func (v *variable) markMissingText() []hdf5.Attribute {
+	marker := string(v.Array.Marker)
+	switch v.Array.Type.Kind {
+	case dtype.FixedString:
+		marker = decodeUTF32(v.Array.Marker)
+	case dtype.FixedBytes:
+		marker = string(bytes.TrimRight(v.Array.Marker, "\x00"))
+	}
+	switch {
+	case v.holdsStrings() && !strings.Contains(marker, "\x00"):
+		return []hdf5.Attribute{{Name: fillAttribute, Value: hdf5.Strings(marker)}}
+	case marker == "":
+		return v.fillWith([]byte{0})
+	case v.elementSize() == 1 && len(marker) == 1:
+		return v.fillWith([]byte(marker))
+	}
+	return []hdf5.Attribute{{Name: wideFillAttribute, Value: hdf5.Text(marker)}}
+}
+
+// markNotATime tells programs that know nothing of NumPy what NaT means. CF allows no missing values in a coordinate.
+func (v *variable) markNotATime() []hdf5.Attribute {
+	kind := v.Array.Type.Kind
+	_, stated := v.Array.Attributes.Get(missingAttribute)
+	if kind != dtype.Datetime && kind != dtype.Timedelta || stated || v.isCoordinate() {
+		return nil
+	}
+	item := make([]byte, v.item.Size())
+	putTicks(item, notATime)
+	return []hdf5.Attribute{{Name: missingAttribute, Value: hdf5.List(v.item, item)}}
+}
