@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -28,4 +29,27 @@ func WriteFile(t testing.TB, path string, data []byte) {
 	if err := os.Rename(path+".partial", path); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// WantBytes fails the test unless two contents are equal.
+func WantBytes(t testing.TB, what string, got, want []byte) {
+	t.Helper()
+	if !bytes.Equal(got, want) {
+		same := 0
+		for same < min(len(got), len(want)) && got[same] == want[same] {
+			same++
+		}
+		t.Errorf("%s: got %d bytes, want %d; the first %d agree", what, len(got), len(want), same)
+	}
+}
+
+// Open opens a file until the test ends.
+func Open(t testing.TB, path string) *os.File {
+	t.Helper()
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { file.Close() })
+	return file
 }

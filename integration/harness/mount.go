@@ -56,8 +56,7 @@ func MountEnv(t testing.TB, env []string, args ...string) *Mounted {
 // MountWith is MountEnv with a chosen build of zarrfs.
 func MountWith(t testing.TB, binary string, env []string, args ...string) *Mounted {
 	t.Helper()
-	NeedFUSE(t)
-	m := &Mounted{Dir: t.TempDir(), logPath: filepath.Join(t.TempDir(), "log"), exited: make(chan struct{})}
+	m := &Mounted{Dir: Mountpoint(t), logPath: filepath.Join(t.TempDir(), "log"), exited: make(chan struct{})}
 	log, err := os.Create(m.logPath)
 	if err != nil {
 		t.Fatal(err)
@@ -80,6 +79,19 @@ func MountWith(t testing.TB, binary string, env []string, args ...string) *Mount
 		t.Fatalf("%s: exit status %d", m.daemon, m.Wait(t))
 	}
 	return m
+}
+
+// Mountpoint returns an empty folder for a test that mounts by itself, and clears it afterwards.
+func Mountpoint(t testing.TB) string {
+	t.Helper()
+	NeedFUSE(t)
+	folder := t.TempDir()
+	t.Cleanup(func() {
+		if IsMounted(folder) {
+			Run(t, Binary(t), "unmount", "--lazy", folder)
+		}
+	})
+	return folder
 }
 
 // Path returns the place of a file in the mount.
@@ -134,13 +146,11 @@ func (m *Mounted) hasExited() bool {
 	}
 }
 
-// stop fails the test if the daemon crashed or saw a data race, and leaves no mount behind.
+// stop fails the test if the daemon crashed or saw a data race.
 func (m *Mounted) stop(t testing.TB) {
 	defer func() {
 		m.Signal(t, syscall.SIGKILL)
-		if IsMounted(m.Dir) {
-			Run(t, m.daemon.Path, "unmount", "--lazy", m.Dir)
-		}
+		<-m.exited
 		if t.Failed() {
 			log := m.Log(t)
 			t.Logf("the end of the daemon's log:\n%s", log[max(0, len(log)-8<<10):])
