@@ -1,52 +1,110 @@
-// Package source turns what a user names on the command line into a store.
+// Package source turns what a user names on the command line into a store: a directory, a zip
+// archive or kerchunk references, on this machine or at a URL.
 package source
 
 import (
+	"cmp"
 	"context"
-	"path/filepath"
-	"strings"
+	"fmt"
+	"net/url"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
 
+	"github.com/zarrfs/zarrfs/cache/disk"
 	"github.com/zarrfs/zarrfs/store"
-	"github.com/zarrfs/zarrfs/store/local"
+	"github.com/zarrfs/zarrfs/store/remote"
+	"github.com/zarrfs/zarrfs/store/zip"
+)
+
+// What the zero values of Options stand for.
+const (
+	DefaultTimeout   = time.Minute
+	DefaultCacheSize = 10 << 30
 )
 
 // Options are the settings that all sources share. The zero value is usable.
 type Options struct {
 	EndpointURL, Profile, Region string
 	NoSignRequest, RequesterPays bool
-	Timeout                      time.Duration
-	AbsentStatus                 []int
-	CacheDir                     string
-	CacheSize                    int64
-	Counters                     *store.Counters
-	Log                          *zap.Logger
+	// Timeout is how long a remote operation may go without progress.
+	Timeout time.Duration
+	// AbsentStatus lists the HTTP statuses that mean "no such key", besides 404.
+	AbsentStatus []int
+	// CacheDir turns the disk cache on.
+	CacheDir  string
+	CacheSize int64
+	Counters  *store.Counters
+	Log       *zap.Logger
 }
 
-// Opener opens sources.
-type Opener struct{ options Options }
+// Opener opens any number of sources, which share its clients, connections and caches. It is safe
+// for concurrent use.
+type Opener struct {
+	options Options
+	policy  *remote.Policy
+	client  *remote.Client
+	cache   *disk.Cache // nil without CacheDir
+	indexes *zip.Indexes
 
-// NewOpener returns an Opener.
-func NewOpener(options Options) (*Opener, error) { return &Opener{options}, nil }
-
-// Open returns the store at a location.
-func (o *Opener) Open(_ context.Context, location string) (store.Store, error) {
-	return local.Open(location, o.options.Counters)
+	// The services are made on first use, so that a local mount reads no cloud configuration.
+	mutex    sync.Mutex
+	services map[account]service
 }
 
-// Close releases what the sources share.
-func (o *Opener) Close() error { return nil }
-
-// Redact returns a location without its secrets.
-func Redact(location string) string { return store.Redact(location) }
-
-// LocalPath returns the absolute path of a location on this machine.
-func LocalPath(location string) (absolute string, ok bool) {
-	if strings.Contains(location, "://") {
-		return "", false
+// NewOpener returns an Opener. It sends no request.
+func NewOpener(options Options) (*Opener, error) {
+	options.Counters = cmp.Or(options.Counters, new(store.Counters))
+	options.Log = cmp.Or(options.Log, zap.NewNop())
+	if options.EndpointURL != "" {
+		endpoint, err := url.Parse(options.EndpointURL)
+		if err != nil || !isWeb(endpoint.Scheme) || endpoint.Host == "" || Redact(options.EndpointURL) != options.EndpointURL {
+			return nil, fmt.Errorf("--endpoint-url %s: give an address like https://host:port, without credentials or a query", Redact(options.EndpointURL))
+		}
 	}
-	absolute, err := filepath.Abs(location)
-	return absolute, err == nil
+	o := &Opener{
+		options:  options,
+		policy:   &remote.Policy{Timeout: cmp.Or(options.Timeout, DefaultTimeout), AbsentStatus: options.AbsentStatus, Log: options.Log},
+		client:   remote.NewClient(options.Counters, nil),
+		indexes:  zip.NewIndexes(),
+		services: map[account]service{},
+	}
+	if options.CacheDir != "" {
+		var err error
+		if o.cache, err = disk.Open(options.CacheDir, cmp.Or(options.CacheSize, DefaultCacheSize), options.Log); err != nil {
+			return nil, fmt.Errorf("cannot use --cache-dir: %w", err)
+		}
+	}
+	return o, nil
+}
+
+// Open returns the store at a path or URL.
+func (o *Opener) Open(ctx context.Context, location string) (store.Store, error) {
+	at, err := parseLocation(location)
+	if err != nil {
+		return nil, err
+	}
+	open := o.openRemote
+	if at.isLocal() {
+		open = o.openLocal
+	}
+	opened, err := open(ctx, at)
+	if err != nil {
+		return nil, named(Redact(location), err)
+	}
+	return opened, nil
+}
+
+// Close ends the idle connections.
+func (o *Opener) Close() error {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	for _, s := range o.services {
+		if pool, ok := s.(interface{ Close() }); ok {
+			pool.Close()
+		}
+	}
+	o.client.Close()
+	return nil
 }

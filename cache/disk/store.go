@@ -1,0 +1,68 @@
+package disk
+
+import (
+	"context"
+	"errors"
+
+	"github.com/zarrfs/zarrfs/store"
+)
+
+type cachedStore struct {
+	store.Store
+	cache    *Cache
+	identity string
+}
+
+// errMiss sends a Get to the source for all of its bytes.
+var errMiss = errors.New("not in the disk cache")
+
+func (s *cachedStore) Get(ctx context.Context, key string, request store.Request) ([]byte, store.Info, error) {
+	object := s.cache.object(s.identity, key)
+	held := object.extents()
+	data, info, err := s.getHeld(ctx, key, request, object, held)
+	if !errors.Is(err, errMiss) {
+		return data, info, err
+	}
+	data, info, err = s.Store.Get(ctx, key, request)
+	if err == nil {
+		offset, _ := request.Clip(info.Size)
+		object.dropOtherVersions(held, info)
+		object.save(info, offset, data)
+	}
+	return data, info, err
+}
+
+// getHeld serves a request of which at least a part is held. It always asks the source, for the
+// missing bytes or just for the version, so that the cache is never a cause of staleness.
+func (s *cachedStore) getHeld(ctx context.Context, key string, request store.Request, object object, held extents) ([]byte, store.Info, error) {
+	if !held.mayServe(request) {
+		return nil, store.Info{}, errMiss
+	}
+	info, err := s.Stat(ctx, key)
+	if err != nil {
+		return nil, store.Info{}, err
+	}
+	offset, length, err := request.Resolve(info)
+	if held = held.of(info); err != nil || info.Weak || len(held) == 0 {
+		return nil, store.Info{}, errMiss
+	}
+	data := request.Buffer(length)
+	from, to := object.read(held, data, offset)
+	if from == to {
+		return data, info, nil
+	}
+	gap := data[from:to]
+	fetched, _, err := s.Store.Get(ctx, key, store.Request{
+		Offset: offset + from, Length: to - from, IfVersion: info.Version, Allocate: func(n int) []byte { return gap[:n] },
+	})
+	if errors.Is(err, store.ErrChanged) {
+		return nil, store.Info{}, errMiss
+	} else if err != nil {
+		return nil, store.Info{}, err
+	}
+	if &fetched[0] != &gap[0] {
+		copy(gap, fetched)
+	}
+	object.save(info, offset+from, gap)
+	return data, info, nil
+}

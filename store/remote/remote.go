@@ -1,0 +1,106 @@
+// Package remote makes a store of anything that answers like an HTTP server. Ranges, versions,
+// parallel parts, retries and the watchdog are here once; a Backend only addresses and signs.
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/zarrfs/zarrfs/store"
+)
+
+// Backend sends single requests. Its errors are retried unless they are Final, or a StatusError
+// that repeating cannot mend.
+type Backend interface {
+	// Fetch returns a successful reply, or else a *StatusError. It may ignore the range and the ETag.
+	Fetch(ctx context.Context, query Query) (*http.Response, error)
+	// Page returns one page of a listing, which starts with the token "".
+	Page(ctx context.Context, folder, token string) (Page, error)
+	// Locate returns a key's address for messages, without secrets.
+	Locate(key string) string
+}
+
+// Query is one request for an object.
+type Query struct {
+	Key string
+	// Head asks for the headers alone.
+	Head bool
+	// Offset and Length mean what they do in a store.Request.
+	Offset, Length int64
+	// ETag, if set, is for If-Match.
+	ETag string
+}
+
+// Range returns the value of the Range header, or "" for the whole object.
+func (q Query) Range() string {
+	switch {
+	case q.Offset < 0:
+		return fmt.Sprintf("bytes=%d", q.Offset)
+	case q.Length > 0:
+		return fmt.Sprintf("bytes=%d-%d", q.Offset, q.Offset+q.Length-1)
+	case q.Offset > 0:
+		return fmt.Sprintf("bytes=%d-", q.Offset)
+	}
+	return ""
+}
+
+// Policy is what the remote stores of one mount share. Set its fields before use.
+type Policy struct {
+	// Timeout is how long an operation may go without progress.
+	Timeout time.Duration
+	// AbsentStatus lists the statuses that mean "no such key", besides 404.
+	AbsentStatus []int
+	Log          *zap.Logger
+
+	// answered is set by the first reply. Until then a refused connection is taken for a wrong address.
+	answered atomic.Bool
+}
+
+type remoteStore struct {
+	backend Backend
+	policy  *Policy
+	// unsplit is set once the server has shown that an object cannot be put together from parts.
+	unsplit atomic.Bool
+}
+
+// New returns the store that a backend reaches.
+func New(backend Backend, policy *Policy) store.Store {
+	return &remoteStore{backend: backend, policy: policy}
+}
+
+func (s *remoteStore) Stat(ctx context.Context, key string) (store.Info, error) {
+	if err := store.CheckKey(key); err != nil {
+		return store.Info{}, err
+	}
+	var info store.Info
+	patience := s.newPatience(key)
+	err := patience.retry(ctx, func() error {
+		reply, err := s.ask(ctx, patience, Query{Key: key, Head: true})
+		if err != nil {
+			return err
+		}
+		reply.close()
+		info = reply.info
+		return nil
+	})
+	if err == nil && info.Size >= 0 {
+		return info, nil
+	}
+	if refusal, ok := errors.AsType[*StatusError](err); err != nil && (!ok || refusal.transient() || refusal.definite()) {
+		return store.Info{}, s.failure(key, err)
+	}
+	// A reply to HEAD has no body to explain a refusal, and a signed URL may allow only GET.
+	_, info, err = s.Get(ctx, key, store.Request{Length: 1})
+	return info, err
+}
+
+func (s *remoteStore) Remote() bool { return true }
+
+// Close has nothing to release: the connections belong to the backend's shared client.
+func (s *remoteStore) Close() error { return nil }

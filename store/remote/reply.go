@@ -1,0 +1,121 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/zarrfs/zarrfs/store"
+)
+
+// errUnusableRange marks a partial reply whose bytes cannot be placed in the object.
+var errUnusableRange = Final("the server's partial reply does not say which of the object's bytes it holds")
+
+// reply is a successful response, understood.
+type reply struct {
+	// info has a negative Size, and no Version, if only reading to the end tells the size.
+	info      store.Info
+	validator string
+	// start and end are the offsets of the body in the object.
+	start, end int64
+	encodings  []string
+	body       watchedBody
+	closer     io.Closer
+}
+
+// ask sends one request, or several if the first is not answered in time.
+func (s *remoteStore) ask(ctx context.Context, p *patience, query Query) (*reply, error) {
+	response, cancel, err := hedge(ctx, p, func(ctx context.Context) (*http.Response, error) {
+		return s.backend.Fetch(ctx, query)
+	})
+	if hasStatus(err, http.StatusPreconditionFailed) {
+		return nil, finalError{store.ErrChanged}
+	} else if err != nil {
+		return nil, err
+	}
+	r := &reply{closer: response.Body, body: watchedBody{body: response.Body, patience: p, cancel: cancel}}
+	if err := r.describe(response); err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *reply) describe(response *http.Response) error {
+	r.validator, r.info.Weak = validatorOf(response.Header)
+	r.encodings = encodingsOf(response.Header)
+	size := response.ContentLength
+	r.end = size
+	// Some S3 servers send a range with the status 200.
+	if contentRange := response.Header.Get("Content-Range"); contentRange != "" || response.StatusCode == http.StatusPartialContent {
+		var last int64
+		_, err := fmt.Sscanf(contentRange, "bytes %d-%d/%d", &r.start, &last, &size)
+		// A range of encoded bytes cannot be decoded, and servers differ on which bytes it counts.
+		if err != nil || r.start < 0 || last < r.start || last >= size || len(r.encodings) > 0 ||
+			response.ContentLength >= 0 && response.ContentLength != last+1-r.start {
+			return errUnusableRange
+		}
+		r.end, r.body.offset = last+1, r.start
+	}
+	if size < 0 || len(r.encodings) > 0 {
+		r.info.Size = -1
+	} else {
+		r.setSize(size)
+	}
+	return nil
+}
+
+func (r *reply) setSize(size int64) {
+	r.info.Size, r.info.Version = size, strconv.FormatInt(size, 10)+":"+r.validator
+}
+
+// etagOf returns the strong entity tag in a version, if there is one.
+func etagOf(version string) string {
+	if _, validator, _ := strings.Cut(version, ":"); strings.HasPrefix(validator, `"`) {
+		return validator
+	}
+	return ""
+}
+
+func validatorOf(header http.Header) (validator string, weak bool) {
+	if etag := header.Get("ETag"); strings.Trim(etag, `"`) != "" {
+		return etag, strings.HasPrefix(etag, "W/")
+	}
+	// A time counts whole seconds, so it tells versions apart only once that second is well past.
+	validator = header.Get("Last-Modified")
+	modified, err := http.ParseTime(validator)
+	now, dateErr := http.ParseTime(header.Get("Date"))
+	// Stores that keep no times report the start of the epoch.
+	return validator, err != nil || dateErr != nil || modified.Unix() <= 1 || now.Sub(modified) < 2*time.Second
+}
+
+// readAt fills as much of dst as the reply holds from an offset in the object.
+func (r *reply) readAt(dst []byte, offset int64) (int, error) {
+	if offset < r.start || offset >= r.end {
+		return 0, fmt.Errorf("the server sent bytes %d to %d, when asked for those from %d", r.start, r.end, offset)
+	}
+	if offset > r.start {
+		if _, err := io.CopyN(io.Discard, &r.body, offset-r.start); err != nil {
+			return 0, err
+		}
+	}
+	n, err := io.ReadFull(&r.body, dst[:min(int64(len(dst)), r.end-offset)])
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+func (r *reply) close() {
+	// A connection is reused only if its body was read to the end, chunked trailer included.
+	if r.body.offset == r.end {
+		_, _ = r.body.Read(make([]byte, 1))
+	}
+	_ = r.closer.Close()
+	r.body.cancel()
+}

@@ -1,0 +1,172 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/zarrfs/zarrfs/store"
+	"github.com/zarrfs/zarrfs/store/reference"
+	"github.com/zarrfs/zarrfs/store/zip"
+)
+
+// kind is what a file holds.
+type kind int
+
+const (
+	unknown kind = iota
+	archive
+	references
+)
+
+const (
+	sniffLength  = 64
+	longestSniff = 3 * time.Second
+)
+
+func kindOfName(name string) kind {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".zip", ".ozx":
+		return archive
+	case ".json":
+		return references
+	}
+	return unknown
+}
+
+// kindOfContent looks at a file's first bytes.
+func kindOfContent(ctx context.Context, holder store.Store, key string) (kind, error) {
+	start, _, err := holder.Get(ctx, key, store.Request{Length: sniffLength})
+	if bytes.HasPrefix(start, []byte("PK")) {
+		return archive, nil
+	}
+	// White space, byte-order marks and the zeros of UTF-16 may precede the brace.
+	for _, b := range start {
+		if b == '{' {
+			return references, nil
+		} else if strings.IndexByte(" \t\r\n\x00\xef\xbb\xbf\xfe\xff", b) < 0 {
+			break
+		}
+	}
+	return unknown, err
+}
+
+func (o *Opener) openLocal(ctx context.Context, at location) (store.Store, error) {
+	info, err := os.Stat(at.path)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, failed.Err
+	} else if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return o.openFolder(ctx, at)
+	}
+	holder, key, err := o.object(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	found, err := kindOfContent(ctx, holder, key)
+	if err != nil {
+		return nil, err
+	}
+	if found == unknown {
+		found = kindOfName(key)
+	}
+	return o.openFile(ctx, at, found)
+}
+
+// openRemote spends no request on a location whose name says what it is.
+func (o *Opener) openRemote(ctx context.Context, at location) (store.Store, error) {
+	if found := kindOfName(at.path); found != unknown {
+		return o.openFile(ctx, at, found)
+	}
+	if at.path == "" || strings.HasSuffix(at.path, "/") || insideZarr(at) || isParquetName(at) {
+		return o.openFolder(ctx, at)
+	}
+	sniffed := make(chan kind, 1)
+	go func() { sniffed <- o.sniff(ctx, at) }()
+	folder, err := o.openFolder(ctx, at)
+	if found := <-sniffed; found != unknown {
+		file, fileErr := o.openFile(ctx, at, found)
+		// A server may answer for a folder with a listing in JSON.
+		if fileErr == nil || found == archive || err != nil {
+			return file, fileErr
+		}
+	}
+	return folder, err
+}
+
+// sniff reports no error and gives up early, as servers answer for a folder in all sorts of ways.
+// A real fault shows again when the folder is read.
+func (o *Opener) sniff(ctx context.Context, at location) kind {
+	ctx, cancel := context.WithTimeout(ctx, min(o.policy.Timeout/2, longestSniff))
+	defer cancel()
+	holder, key, err := o.object(ctx, at)
+	if err != nil {
+		return unknown
+	}
+	found, _ := kindOfContent(ctx, holder, key)
+	return found
+}
+
+func isParquetName(at location) bool {
+	extension := path.Ext(strings.TrimSuffix(at.path, "/"))
+	return extension == ".parq" || extension == ".parquet"
+}
+
+// insideZarr reports whether a location is named as a Zarr store, or as a node of one.
+func insideZarr(at location) bool {
+	return strings.Contains(at.path+"/", ".zarr/") && !isParquetName(at)
+}
+
+func (o *Opener) openFolder(ctx context.Context, at location) (store.Store, error) {
+	folder, err := o.folder(ctx, at)
+	if err != nil || !at.isLocal() && insideZarr(at) {
+		return folder, err
+	}
+	isParquet, err := reference.IsParquet(ctx, folder)
+	// A .zmetadata that cannot be read need not stop a store whose nodes have their own metadata.
+	if err != nil && (!at.isLocal() || isParquetName(at)) {
+		return nil, err
+	}
+	if isParquet {
+		return reference.OpenParquet(ctx, folder, o.targets(at))
+	}
+	return folder, nil
+}
+
+func (o *Opener) openFile(ctx context.Context, at location, found kind) (store.Store, error) {
+	switch path.Base(at.path) {
+	case "zarr.json", ".zarray", ".zgroup", ".zattrs", ".zmetadata":
+		return nil, errors.New("this is a metadata document; name the folder that holds it")
+	}
+	holder, key, err := o.object(ctx, at)
+	switch {
+	case err != nil:
+		return nil, err
+	case found == archive:
+		return zip.Open(ctx, holder, key, o.indexes)
+	case found == references:
+		return reference.OpenJSON(ctx, holder, key, o.targets(at))
+	}
+	return nil, errors.New("not a Zarr store: a source is a directory, a zip archive or a kerchunk reference file")
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
+}
+
+// named puts a source's name before an error that lacks it.
+func named(name string, err error) error {
+	if strings.HasPrefix(err.Error(), strings.TrimSuffix(name, "/")) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}

@@ -1,0 +1,43 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"path"
+	"strings"
+
+	"github.com/zarrfs/zarrfs/store"
+	"github.com/zarrfs/zarrfs/store/reference"
+)
+
+// targets finds the objects that the references at a location point into.
+func (o *Opener) targets(origin location) reference.Targets {
+	return func(ctx context.Context, target string) (store.Store, string, error) {
+		at, err := resolve(origin, target)
+		if err != nil {
+			return nil, "", err
+		}
+		return o.object(ctx, at)
+	}
+}
+
+// resolve gives a relative target the origin's secrets, since it is on the same host, and an
+// absolute one only its own. Someone else's file must not make us read this machine's files, or
+// the services of its network, which mostly speak plain HTTP.
+func resolve(origin location, target string) (location, error) {
+	if !schemePrefix.MatchString(target) && !path.IsAbs(target) {
+		return origin.beside(target)
+	}
+	at, err := parseLocation(target)
+	switch {
+	case err != nil || origin.isLocal():
+		return at, err
+	case at.isLocal():
+		return location{}, errors.New("a remote reference file may not point at local files; if you trust it, download it and mount the copy")
+	case at.scheme == "http" && (origin.scheme != "http" || !strings.EqualFold(hostAndPort(origin), hostAndPort(at))):
+		return location{}, errors.New("a remote reference file may not point over plain HTTP at another host; if you trust it, download it and mount the copy")
+	}
+	return at, nil
+}
+
+func hostAndPort(at location) string { return strings.TrimSuffix(at.address.Host, ":80") }
