@@ -10,27 +10,28 @@ import (
 func Swap(dst, src []byte, width int) {
 	dst = dst[:len(src)]
 	done := swapVectors(dst, src, width)
-	swapPortable(dst[done:], src[done:], width)
+	copy(dst[done:], src[done:])
+	SwapEvery(dst[done:], width, width)
 }
 
-func swapPortable(dst, src []byte, width int) {
+// SwapEvery reverses, in place, the `width` bytes at each multiple of the stride.
+func SwapEvery(data []byte, width, stride int) {
 	switch width {
 	case 2:
-		for i := 0; i+2 <= len(src); i += 2 {
-			binary.LittleEndian.PutUint16(dst[i:], binary.BigEndian.Uint16(src[i:]))
+		for i := 0; i+2 <= len(data); i += stride {
+			binary.LittleEndian.PutUint16(data[i:], binary.BigEndian.Uint16(data[i:]))
 		}
 	case 4:
-		for i := 0; i+4 <= len(src); i += 4 {
-			binary.LittleEndian.PutUint32(dst[i:], binary.BigEndian.Uint32(src[i:]))
+		for i := 0; i+4 <= len(data); i += stride {
+			binary.LittleEndian.PutUint32(data[i:], binary.BigEndian.Uint32(data[i:]))
 		}
 	case 8:
-		for i := 0; i+8 <= len(src); i += 8 {
-			binary.LittleEndian.PutUint64(dst[i:], binary.BigEndian.Uint64(src[i:]))
+		for i := 0; i+8 <= len(data); i += stride {
+			binary.LittleEndian.PutUint64(data[i:], binary.BigEndian.Uint64(data[i:]))
 		}
 	default:
-		copy(dst, src)
-		for i := 0; i+width <= len(src); i += width {
-			slices.Reverse(dst[i : i+width])
+		for i := 0; i+width <= len(data); i += stride {
+			slices.Reverse(data[i : i+width])
 		}
 	}
 }

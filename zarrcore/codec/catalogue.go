@@ -1,0 +1,144 @@
+package codec
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/inflate"
+	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/unzstd"
+	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+)
+
+// A maker builds a codec from its configuration, whose keys are ignored unless decoding needs them.
+// The makers of stages return nil for a codec that leaves nothing to undo.
+type (
+	arrayMaker      func(config jsondoc.Object, in input) (*arrayStage, error)
+	serializerMaker func(config jsondoc.Object, in input) (serializer, error)
+	byteMaker       func(config jsondoc.Object, in input) (*byteStage, error)
+	filterMaker     func(config jsondoc.Object, in input) (filter, error)
+)
+
+// canonicalName drops the prefixes and URLs under which drafts and libraries name a codec.
+func canonicalName(name string) string {
+	switch {
+	case name == "numcodecs.packbits": // not the v3 codec of that name
+		return name
+	case strings.HasPrefix(name, "https://purl.org/zarr/spec/codec"):
+		return path.Base(strings.TrimSuffix(name, "/1.0"))
+	case strings.HasPrefix(name, "https://codec.zarrs.dev/"):
+		return path.Base(name)
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(name, "numcodecs."), "zarrs.")
+}
+
+func arrayCodec(name string) arrayMaker {
+	switch name {
+	case "transpose":
+		return newTranspose
+	case "reshape":
+		return newReshape
+	case "scale_offset":
+		return newScaleOffset
+	case "cast_value":
+		return newCastValue
+	case "numcodecs.packbits":
+		return newPackedBoolsArray
+	}
+	if newFilter := filterCodec(name); newFilter != nil {
+		return filterOnArray(newFilter)
+	}
+	return nil
+}
+
+// filterCodec finds the filters of numcodecs, which work on arrays in v3 and on bytes in v2.
+func filterCodec(name string) filterMaker {
+	switch name {
+	case "astype":
+		return newAsType
+	case "quantize":
+		return newQuantize
+	case "bitround":
+		return newBitRound
+	case "delta":
+		return newDelta
+	case "fixedscaleoffset":
+		return newFixedScaleOffset
+	case "categorize":
+		return newCategorize
+	}
+	return nil
+}
+
+func serializerCodec(name string) serializerMaker {
+	switch name {
+	case "bytes", "endian":
+		return newBytes
+	case "sharding_indexed":
+		return newShards
+	case "packbits":
+		return newPackedBits
+	case "n5_default":
+		return newN5Block
+	}
+	return objectCodec(name)
+}
+
+// objectCodec finds the serializers of variable-length elements.
+func objectCodec(name string) serializerMaker {
+	switch name {
+	case "vlen-utf8", "vlen-bytes", "vlen_v2":
+		return newFramedStrings
+	case "json2":
+		return newJSONStrings
+	}
+	return nil
+}
+
+func byteCodec(name string) byteMaker {
+	switch name {
+	case "gzip", "zlib", "imagecodecs_zlib", "imagecodecs_deflate":
+		return unconfigured(compressor(inflate.Decode))
+	case "zstd", "imagecodecs_zstd":
+		return unconfigured(compressor(unzstd.Decode))
+	case "lz4":
+		return unconfigured(compressor(decodeLZ4))
+	case "bz2", "imagecodecs_bz2":
+		return unconfigured(newBzip2())
+	case "base64":
+		return unconfigured(newBase64())
+	case "blosc", "imagecodecs_blosc":
+		return newBlosc
+	case "lzma", "imagecodecs_lzma":
+		return newLZMA
+	case "shuffle":
+		return newShuffle
+	case "conditional":
+		return newConditional
+	}
+	return checksumCodec(name)
+}
+
+func unconfigured(stage *byteStage) byteMaker {
+	return func(jsondoc.Object, input) (*byteStage, error) { return stage, nil }
+}
+
+// refusal says why a codec is not read, and what would help.
+func refusal(name string) error {
+	const remedy = "rewrite the array with a codec such as zstd or blosc"
+	switch name {
+	case "zfp", "zfpy", "pcodec":
+		return fmt.Errorf("this numeric compressor is not supported; %s, using a library that reads it", remedy)
+	case "pickle":
+		return errors.New("it stores Python objects, which are unsafe to load; rewrite the array as strings with vlen-utf8, or as numbers")
+	case "msgpack2", "msgpack", "json", "vlen-array", "vlen":
+		return errors.New("this encoding of objects is not supported; rewrite the array with vlen-utf8 or vlen-bytes, or as numbers")
+	}
+	for _, image := range []string{"imagecodecs", "jpeg", "png", "webp", "avif"} {
+		if strings.Contains(name, image) {
+			return fmt.Errorf("image codecs are not supported; %s, using a library that reads it", remedy)
+		}
+	}
+	return fmt.Errorf("unknown codec; %s, using the program that wrote it", remedy)
+}

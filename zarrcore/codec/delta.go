@@ -1,0 +1,16 @@
+package codec
+
+import (
+	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/numeric"
+	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+)
+
+func newDelta(config jsondoc.Object, in input) (f filter, err error) {
+	s := settings{Object: config}
+	if f = s.filterTypes("dtype", "astype", in); s.err != nil {
+		return f, s.err
+	}
+	f.sequential = true
+	f.convert, err = numeric.RunningSum(f.decoded, f.encoded)
+	return f, err
+}
