@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"time"
 
+	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/store"
 )
 
@@ -14,57 +16,89 @@ const (
 	// A file is read in pieces, so that it is never held whole beside what is made of it.
 	localPieceBytes  = 4 << 20
 	remotePieceBytes = 32 << 20
+
+	localTrust  = 10 * time.Millisecond
+	remoteTrust = time.Second
 	// weakTrust is how long a file is kept whose version does not tell whether it has changed.
 	weakTrust = 30 * time.Second
 )
 
-// file is a reference file in parsed form, read again when it changes.
+// file is a reference file, and the way to parse it.
 type file[T any] struct {
-	holder  store.Store
-	key     string
-	parse   func(io.Reader) (T, error)
-	current *recent[parsed[T]]
+	holder store.Store
+	key    string
+	parse  func(io.Reader) (T, error)
 }
 
-// parsed keeps a refusal of the content too, so that a bad file is not read again for every key.
+// parsed is one state of a file. It keeps a refusal of the content too, so that a bad file is not
+// read again for every key.
 type parsed[T any] struct {
 	content T
-	err     error
-	info    store.Info
-	read    time.Time
+	// err wraps store.ErrNotFound if the file is absent.
+	err           error
+	info          store.Info
+	read, expires time.Time
 }
 
-func newFile[T any](holder store.Store, key string, parse func(io.Reader) (T, error)) *file[T] {
-	return &file[T]{holder, key, parse, newRecent[parsed[T]](holder)}
-}
-
-// content wraps store.ErrNotFound if the file itself is absent.
-func (f *file[T]) content(ctx context.Context) (T, error) {
-	p, err := f.current.get(ctx, func(previous parsed[T]) (parsed[T], error) {
-		p, err := f.renew(ctx, previous)
-		if errors.Is(err, store.ErrNotFound) {
-			return parsed[T]{err: err}, nil
-		}
-		return p, err
-	})
-	if err == nil {
-		err = p.err
+// renew reads the file, unless it is as previous, which may be nil, found it.
+func (f file[T]) renew(ctx context.Context, previous *parsed[T]) (*parsed[T], error) {
+	p, err := f.readIfChanged(ctx, previous)
+	if errors.Is(err, store.ErrNotFound) {
+		p, err = parsed[T]{err: err}, nil
 	}
-	return p.content, err
+	p.expires = trustedUntil(f.holder)
+	return &p, err
 }
 
-func (f *file[T]) renew(ctx context.Context, previous parsed[T]) (parsed[T], error) {
-	if !previous.read.IsZero() && (!previous.info.Weak || time.Since(previous.read) < weakTrust) {
+func (f file[T]) readIfChanged(ctx context.Context, previous *parsed[T]) (parsed[T], error) {
+	if previous != nil && !previous.read.IsZero() && (!previous.info.Weak || time.Since(previous.read) < weakTrust) {
 		if info, err := f.holder.Stat(ctx, f.key); err != nil || info.Version == previous.info.Version {
-			return previous, err
+			return *previous, err
 		}
 	}
 	r := &pieceReader{ctx: ctx, holder: f.holder, key: f.key}
 	content, err := f.parse(r)
-	if r.err != nil {
-		return parsed[T]{}, r.err
+	return parsed[T]{content: content, err: err, info: r.info, read: time.Now()}, r.err
+}
+
+// current gives the file's content from memo, where it is kept under id at the cost of its size.
+func (f file[T]) current(ctx context.Context, memo *cache.Memo, id any, size func(T) int64) (content T, err error) {
+	asked := time.Now()
+	fresh := func(p *parsed[T]) bool { return asked.Before(p.expires) }
+	p, err := cache.Remember(ctx, memo, id, fresh, func(ctx context.Context, previous *parsed[T]) (*parsed[T], int64, error) {
+		p, err := f.renew(ctx, previous)
+		if err != nil || p.err != nil {
+			return p, 0, err
+		}
+		return p, size(p.content), nil
+	})
+	if err != nil {
+		return content, err
 	}
-	return parsed[T]{content, err, r.info, time.Now()}, nil
+	return p.content, p.err
+}
+
+// resident is a file that stays in memory, whatever its size, as long as its store.
+type resident[T any] struct {
+	file[T]
+	memo *cache.Memo
+}
+
+func newResident[T any](holder store.Store, key string, parse func(io.Reader) (T, error)) resident[T] {
+	return resident[T]{file[T]{holder, key, parse}, cache.NewMemo(math.MaxInt64)}
+}
+
+func (r resident[T]) content(ctx context.Context) (T, error) {
+	return r.current(ctx, r.memo, nil, func(T) int64 { return 0 })
+}
+
+// trustedUntil is how long an answer that a store has just given is used. That adds to the mount's
+// ttl, so it stays far below the default ones.
+func trustedUntil(s store.Store) time.Time {
+	if s.Remote() {
+		return time.Now().Add(remoteTrust)
+	}
+	return time.Now().Add(localTrust)
 }
 
 // pieceReader streams one version of an object.

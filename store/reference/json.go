@@ -17,7 +17,7 @@ import (
 // OpenJSON reads the reference file at a key of holder, which the caller keeps open and closes.
 func OpenJSON(ctx context.Context, holder store.Store, key string, targets Targets) (store.Store, error) {
 	c := &jsonCatalogue{}
-	c.file = newFile(holder, key, c.parse)
+	c.file = newResident(holder, key, c.parse)
 	if _, err := c.table(ctx); err != nil {
 		return nil, err
 	}
@@ -25,7 +25,7 @@ func OpenJSON(ctx context.Context, holder store.Store, key string, targets Targe
 }
 
 type jsonCatalogue struct {
-	file   *file[*table]
+	file   resident[*table]
 	remote atomic.Bool
 }
 

@@ -88,7 +88,6 @@ func firstRun(sorted []*waiter) (count int, end int64) {
 	return count, end
 }
 
-// fetchRun lasts as long as the store, so that one waiter's leaving does not fail the others.
 func (t *target) fetchRun(run []*waiter, end int64) {
 	start := run[0].start
 	data, info, err := t.get(t.alive, store.Request{Offset: start, Length: end - start})

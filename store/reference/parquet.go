@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/store"
 )
 
@@ -18,9 +19,17 @@ const (
 	sampledArrays = 8
 )
 
+// partitions is shared, so that its bound holds however many folders are joined.
+var partitions = cache.NewMemo(32 << 20)
+
+type partitionID struct {
+	catalogue *parquetCatalogue
+	key       string
+}
+
 // IsParquet reports whether a folder holds references in the Parquet layout.
 func IsParquet(ctx context.Context, folder store.Store) (bool, error) {
-	found, err := newFile(folder, manifestKey, hasRecordSize).content(ctx)
+	found, err := newResident(folder, manifestKey, hasRecordSize).content(ctx)
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
 		return false, nil
 	}
@@ -30,7 +39,7 @@ func IsParquet(ctx context.Context, folder store.Store) (bool, error) {
 // OpenParquet reads the references in a folder, which the caller keeps open and closes. Each
 // Parquet file is read when one of its keys is.
 func OpenParquet(ctx context.Context, folder store.Store, targets Targets) (store.Store, error) {
-	c := &parquetCatalogue{file: newFile(folder, manifestKey, parseManifest), partitions: newPartitionCache(folder)}
+	c := &parquetCatalogue{file: newResident(folder, manifestKey, parseManifest)}
 	m, err := c.manifest(ctx)
 	if err != nil {
 		return nil, err
@@ -42,9 +51,8 @@ func OpenParquet(ctx context.Context, folder store.Store, targets Targets) (stor
 }
 
 type parquetCatalogue struct {
-	file       *file[*manifest]
-	partitions *partitionCache
-	remote     atomic.Bool
+	file   resident[*manifest]
+	remote atomic.Bool
 }
 
 func (c *parquetCatalogue) manifest(ctx context.Context) (*manifest, error) {
@@ -68,9 +76,14 @@ func (c *parquetCatalogue) hasRemoteTargets() bool { return c.remote.Load() }
 
 func (c *parquetCatalogue) partition(ctx context.Context, array string, number int64) (*partition, error) {
 	key := fmt.Sprintf("%srefs.%d.parq", store.Prefix(array), number)
-	p, err := c.partitions.get(ctx, key)
+	f := file[*partition]{c.file.holder, key, parsePartition}
+	p, err := f.current(ctx, partitions, partitionID{c, key}, (*partition).bytes)
+	if errors.Is(err, store.ErrNotFound) {
+		// Writers make no file where no chunk is stored.
+		return &partition{}, nil
+	}
 	if err != nil {
-		return nil, fmt.Errorf("reference file %s: %w", key, err)
+		return nil, fmt.Errorf("reference file %s: %w", key, notAbsence(err))
 	}
 	if p.remote {
 		c.remote.Store(true)

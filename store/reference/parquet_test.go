@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -104,20 +103,6 @@ func TestParquetWithRemoteTargetsIsRemote(t *testing.T) {
 	putRows(t, files, "g/v/refs.0.parq", parquetRow{"s3://bucket/digits", 2, 3, nil})
 	if !openFolder(t, files).Remote() {
 		t.Error("remote targets count as local")
-	}
-}
-
-func TestParquetMemoryIsBounded(t *testing.T) {
-	files := storetest.NewMemory()
-	cache := newPartitionCache(files)
-	putRows(t, files, "large", parquetRow{Raw: make([]byte, partitionBudget/4)})
-	large, _, _ := files.Get(t.Context(), "large", store.Request{})
-	for _, key := range strings.Fields("a b c d e a") {
-		files.Put(key, large)
-		p, err := cache.get(t.Context(), key)
-		if err != nil || len(p.inline) != partitionBudget/4 || len(cache.byKey) > 3 {
-			t.Fatalf("%s: %v, with %d files kept", key, err, len(cache.byKey))
-		}
 	}
 }
 

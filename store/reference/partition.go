@@ -17,7 +17,6 @@ type partition struct {
 	pool
 	rows   []row
 	remote bool
-	bytes  int
 }
 
 // noChunk is the row of an absent chunk.
@@ -30,12 +29,12 @@ func (p *partition) find(i int64) (reference, bool) {
 	return p.reference(p.rows[i]), true
 }
 
-func (p *partition) measure() int {
+func (p *partition) bytes() int64 {
 	size := cap(p.inline) + cap(p.rows)*int(unsafe.Sizeof(row{}))
 	for _, url := range p.urls {
 		size += len(url) + int(unsafe.Sizeof(url))
 	}
-	return size
+	return int64(size)
 }
 
 func parsePartition(r io.Reader) (p *partition, err error) {
@@ -57,7 +56,7 @@ func parsePartition(r io.Reader) (p *partition, err error) {
 	if err := p.read(f); err != nil {
 		return nil, err
 	}
-	p.numbers, p.remote, p.bytes = nil, slices.ContainsFunc(p.urls, isRemote), p.measure()
+	p.numbers, p.remote = nil, slices.ContainsFunc(p.urls, isRemote)
 	return p, nil
 }
 

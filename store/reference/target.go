@@ -3,6 +3,10 @@ package reference
 import (
 	"context"
 	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/zarrfs/zarrfs/store"
 )
@@ -43,7 +47,7 @@ func (s *targetSet) open(ctx context.Context, url string) (*target, error) {
 		clear(s.opened)
 	}
 	if s.opened[url] == nil {
-		s.opened[url] = &target{holder: holder, key: key, alive: s.alive, info: newRecent[store.Info](holder)}
+		s.opened[url] = &target{holder: holder, key: key, alive: s.alive}
 	}
 	return s.opened[url], nil
 }
@@ -52,22 +56,47 @@ func (s *targetSet) open(ctx context.Context, url string) (*target, error) {
 type target struct {
 	holder store.Store
 	key    string
-	alive  context.Context
-	info   *recent[store.Info]
+	// alive bounds the requests that readers share, so that one's leaving does not fail the others.
+	alive context.Context
+
+	stats  singleflight.Group
+	latest atomic.Pointer[sighting]
 
 	mu      sync.Mutex
 	waiting []*waiter
 }
 
-// stat spares a request for each of the many keys that share a target.
-func (t *target) stat(ctx context.Context) (store.Info, error) {
-	return t.info.get(ctx, func(store.Info) (store.Info, error) { return t.holder.Stat(ctx, t.key) })
+type sighting struct {
+	info    store.Info
+	expires time.Time
 }
 
+// stat spares a request for each of the many keys that share a target.
+func (t *target) stat(ctx context.Context) (store.Info, error) {
+	if latest := t.latest.Load(); latest != nil && time.Now().Before(latest.expires) {
+		return latest.info, nil
+	}
+	select {
+	case <-ctx.Done():
+		return store.Info{}, ctx.Err()
+	case result := <-t.stats.DoChan("", func() (any, error) { return t.note(t.holder.Stat(t.alive, t.key)) }):
+		info, _ := result.Val.(store.Info)
+		return info, result.Err
+	}
+}
+
+// get drops a sighting that the reply contradicts. It makes none, since a reply may come from a cache.
 func (t *target) get(ctx context.Context, request store.Request) ([]byte, store.Info, error) {
 	data, info, err := t.holder.Get(ctx, t.key, request)
-	if err == nil {
-		t.info.forgetUnless(func(known store.Info) bool { return known == info })
+	if latest := t.latest.Load(); latest != nil && latest.info != info {
+		t.latest.CompareAndSwap(latest, nil)
 	}
 	return data, info, err
+}
+
+func (t *target) note(info store.Info, err error) (store.Info, error) {
+	if err == nil {
+		t.latest.Store(&sighting{info, trustedUntil(t.holder)})
+	}
+	return info, err
 }
