@@ -1,3 +1,5 @@
+//go:build !amd64
+
 package shuffle
 
 func interleaveVectors(_ []byte, _ [][]byte) (items int) { return 0 }

@@ -1,0 +1,10 @@
+package shuffle
+
+import "testing"
+
+func TestWithoutAVX2(t *testing.T) {
+	defer func(was bool) { useAVX2 = was }(useAVX2)
+	useAVX2 = false
+	t.Run("bytes", TestUndoBytes)
+	t.Run("bits", TestUndoBits)
+}
