@@ -1,0 +1,52 @@
+// Package dataset holds what the file formats are given to lay out.
+package dataset
+
+import (
+	"go.uber.org/zap"
+
+	"github.com/zarrfs/zarrfs/zarrcore"
+	"github.com/zarrfs/zarrfs/zarrcore/dtype"
+	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+)
+
+// Context is what a format may use while it builds a layout.
+type Context struct {
+	*zarrcore.Reading
+	// Limit is the memory budget, which bounds a file whose size depends on content.
+	Limit int64
+	Log   *zap.Logger
+}
+
+// Variable is a named array.
+type Variable struct {
+	Name  string
+	Array *zarrcore.Array
+	// Spacing is nil, or has one element for each axis.
+	Spacing []Spacing
+}
+
+// Spacing is the physical meaning of an axis.
+type Spacing struct {
+	// Kind is "space", "time", "channel" or "".
+	Kind string
+	Name string
+	// Step is the distance between two elements; 0 if unknown.
+	Step float64
+	// Unit is spelt as in OME-Zarr.
+	Unit string
+}
+
+// Group is a set of variables, with any subgroups.
+type Group struct {
+	Name           string
+	Attributes     jsondoc.Object
+	AttributeTypes map[string]dtype.Type
+	Variables      []Variable
+	Groups         []*Group
+	Skipped        []Skipped
+}
+
+// Skipped is a member of a group that cannot be shown.
+type Skipped struct {
+	Name, Reason string
+}

@@ -1,0 +1,226 @@
+package view
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/zarrfs/zarrfs/store"
+	"github.com/zarrfs/zarrfs/view/dataset"
+	"github.com/zarrfs/zarrfs/view/layout"
+	"github.com/zarrfs/zarrfs/view/netcdf"
+	"github.com/zarrfs/zarrfs/view/ome"
+	"github.com/zarrfs/zarrfs/view/selection"
+	"github.com/zarrfs/zarrfs/view/tiff"
+	"github.com/zarrfs/zarrfs/zarrcore/tree"
+)
+
+const (
+	nodesInFlight = 64
+	maxGroupDepth = 64
+	groupFile     = "data." + extensionNetCDF
+	pyramidFile   = "data." + extensionOME
+)
+
+// listGroup streams the children, and then our files whose names no child has.
+func (v *View) listGroup(ctx context.Context, at place, emit func(Name) bool) error {
+	ours := v.groupFiles(ctx, at)
+	for _, document := range v.documents(at.Node) {
+		ours = append(ours, document.name)
+	}
+	var children []string
+	for name, err := range v.tree.Children(ctx, at.path) {
+		if errors.Is(err, store.ErrCannotList) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if (at.path != "" || name != statusDirectory) && !emit(Name{Name: name, Dir: true}) {
+			return nil
+		}
+		ours = slices.DeleteFunc(ours, func(file string) bool { return file == name })
+		if len(children) <= maxListedChildren {
+			children = append(children, name)
+		}
+	}
+	cheap := at.Kind == tree.Group && v.cheapNetCDF(ctx, at, children)
+	for _, name := range ours {
+		if name == groupFile && !cheap || name == treeFile && (!cheap || !v.askedToList(treeFile)) {
+			continue
+		}
+		emit(Name{Name: name})
+	}
+	return nil
+}
+
+// cheapNetCDF reports whether finding the size of a group's NetCDF file is cheap enough for a listing.
+func (v *View) cheapNetCDF(ctx context.Context, at place, children []string) bool {
+	if len(children) > maxListedChildren {
+		return false
+	}
+	members, err := v.members(ctx, at.path, children, newRecipe(at.Node))
+	strings := int64(0)
+	for _, m := range members {
+		if m.Array != nil {
+			strings += min(netcdf.StringCount(&m.Array.Description), maxListedValues+1)
+		}
+	}
+	return err == nil && strings <= maxListedValues
+}
+
+// groupFiles names the whole-group files of a node.
+func (v *View) groupFiles(ctx context.Context, at place) []string {
+	if at.Kind != tree.Group {
+		return nil
+	}
+	if _, err := v.pyramidRecipe(ctx, at); err != nil {
+		return []string{groupFile, treeFile}
+	}
+	return []string{groupFile, treeFile, pyramidFile}
+}
+
+func (v *View) groupRecipe(ctx context.Context, at place, name dataName, cut *selection.Selection) (*recipe, error) {
+	switch {
+	case name.extension == extensionOME && cut == nil:
+		return v.pyramidRecipe(ctx, at)
+	case name.extension == extensionOME:
+		return nil, refusal{errors.New("the levels of a pyramid differ in shape; select from one level's directory")}
+	case name.extension != extensionNetCDF:
+		return nil, fs.ErrNotExist
+	}
+	r, depth := newRecipe(at.Node), 0
+	if name.subgroups {
+		depth = maxGroupDepth
+	}
+	group, err := v.gather(ctx, member{Node: at.Node}, at.path, depth, r)
+	if err != nil {
+		return nil, err
+	}
+	if cut != nil {
+		if group, err = cut.Apply(group); err != nil {
+			return nil, refusal{err}
+		}
+	}
+	r.build = func(c dataset.Context) (layout.Layout, error) { return netcdf.Build(c, group) }
+	return r, nil
+}
+
+// gather collects a group's arrays, and its subgroups down to some depth.
+func (v *View) gather(ctx context.Context, at member, groupPath string, depth int, r *recipe) (*dataset.Group, error) {
+	group := &dataset.Group{Name: at.name, Attributes: at.Attributes, AttributeTypes: at.AttributeTypes}
+	var names []string
+	for name, err := range v.tree.Children(ctx, groupPath) {
+		if errors.Is(err, store.ErrCannotList) {
+			group.Skipped = append(group.Skipped, dataset.Skipped{Name: "*", Reason: err.Error()})
+		} else if err != nil {
+			return nil, err
+		} else if names = append(names, name); (r.nodes+int64(len(names)))*bytesPerNode > max(v.engine.Memory/4, 16<<20) {
+			return nil, refusal{errors.New("describing so many arrays in one file passes the memory budget; raise --memory")}
+		}
+	}
+	slices.Sort(names)
+	members, err := v.members(ctx, groupPath, names, r)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range members {
+		if m.addTo(group); m.Kind == tree.Array || depth == 0 {
+			continue
+		}
+		if depth == 1 {
+			return nil, refusal{fmt.Errorf("groups are nested %d deep", maxGroupDepth)}
+		}
+		subgroup, err := v.gather(ctx, m, path.Join(groupPath, m.name), depth-1, r)
+		if err != nil {
+			return nil, err
+		}
+		if m.Kind == tree.Group || len(subgroup.Variables)+len(subgroup.Groups)+len(subgroup.Skipped) > 0 {
+			group.Groups = append(group.Groups, subgroup)
+		}
+	}
+	return group, nil
+}
+
+func (v *View) pyramidRecipe(ctx context.Context, at place) (*recipe, error) {
+	image, ok := ome.Parse(at.Attributes)
+	if !ok {
+		return nil, fs.ErrNotExist
+	}
+	r := newRecipe(at.Node)
+	var paths []string
+	for _, level := range image.Levels {
+		if level.Path = path.Clean(level.Path); !fs.ValidPath(level.Path) {
+			return nil, refusal{fmt.Errorf("the level %q lies outside the image", level.Path)}
+		}
+		paths = append(paths, level.Path)
+	}
+	members, err := v.members(ctx, at.path, paths, r)
+	if err != nil {
+		return nil, err
+	}
+	var levels []dataset.Variable
+	for i, level := range image.Levels {
+		if i >= len(members) || members[i].name != paths[i] || members[i].Array == nil || !tiff.FitsOME(&members[i].Array.Description) {
+			return nil, refusal{fmt.Errorf("the level %q is not an array that fits the format", level.Path)}
+		}
+		shown := variable(level.Path, members[i].Array)
+		if len(level.Spacing) == len(shown.Array.Shape) {
+			shown.Spacing = level.Spacing
+		}
+		levels = append(levels, shown)
+	}
+	r.build = func(c dataset.Context) (layout.Layout, error) { return tiff.BuildPyramid(c, image, levels) }
+	return r, nil
+}
+
+// member is a node with its name in a group.
+type member struct {
+	*tree.Node
+	name string
+}
+
+// addTo adds an array to a group as a variable, or as one that is skipped, and reports whether it is a variable.
+func (m member) addTo(group *dataset.Group) bool {
+	if m.Array != nil {
+		group.Variables = append(group.Variables, variable(m.name, m.Array))
+	} else if m.Kind == tree.Array {
+		group.Skipped = append(group.Skipped, dataset.Skipped{Name: m.name, Reason: m.Err.Error()})
+	}
+	return m.Array != nil
+}
+
+// members fetches nodes of a group in parallel, and adds them to a recipe. Those that do not exist are left out.
+func (v *View) members(ctx context.Context, groupPath string, names []string, r *recipe) ([]member, error) {
+	nodes, absences := make([]*tree.Node, len(names)), make([]error, len(names))
+	fetches, ctx := errgroup.WithContext(ctx)
+	fetches.SetLimit(nodesInFlight)
+	for i, name := range names {
+		fetches.Go(func() (err error) {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if nodes[i], err = v.tree.Node(ctx, path.Join(groupPath, name)); errors.Is(err, fs.ErrNotExist) {
+				absences[i], err = err, nil
+			}
+			return err
+		})
+	}
+	if err := fetches.Wait(); err != nil {
+		return nil, err
+	}
+	var found []member
+	for i, name := range names {
+		if absent, ok := errors.AsType[*tree.AbsentError](absences[i]); ok {
+			r.expireBy(absent.Expires)
+		} else if absences[i] == nil {
+			r.uses(path.Join(groupPath, name), nodes[i])
+			found = append(found, member{nodes[i], name})
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,121 @@
+package view
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"math/rand/v2"
+	"time"
+
+	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/view/dataset"
+	"github.com/zarrfs/zarrfs/view/layout"
+	"github.com/zarrfs/zarrfs/zarrcore"
+	"github.com/zarrfs/zarrfs/zarrcore/tree"
+)
+
+// recipe is how to lay out a file, with the nodes that it is made from.
+type recipe struct {
+	fingerprint uint64
+	expires     time.Time
+	nodes       int64
+	build       func(dataset.Context) (layout.Layout, error)
+}
+
+var recipeSeed = maphash.MakeSeed()
+
+func newRecipe(from *tree.Node) *recipe {
+	return &recipe{fingerprint: from.Fingerprint, expires: from.Expires, nodes: 1}
+}
+
+// uses adds a node to those that the file is made from.
+func (r *recipe) uses(name string, node *tree.Node) {
+	type step struct {
+		before, node uint64
+		name         string
+	}
+	r.fingerprint = maphash.Comparable(recipeSeed, step{r.fingerprint, node.Fingerprint, name})
+	r.expireBy(node.Expires)
+	r.nodes++
+}
+
+func (r *recipe) expireBy(deadline time.Time) {
+	if !deadline.IsZero() && deadline.Before(r.expires) {
+		r.expires = deadline
+	}
+}
+
+// built is a layout, with what tells when it is out of date.
+type built struct {
+	layout      layout.Layout
+	generation  uint64
+	fingerprint uint64
+	content     *zarrcore.Ledger // the values that were read to lay it out; nil if that failed
+	expires     time.Time
+}
+
+type builtKey struct {
+	view *View
+	path string
+}
+
+// bytesPerNode is about what a layout keeps for each node that it is made from.
+const bytesPerNode = 8 << 10
+
+// remembered gives the entry of a file that is worth laying out only once for as long as nothing changes.
+func (v *View) remembered(ctx context.Context, at place, prepare func(context.Context) (*recipe, error)) (Entry, error) {
+	asked, fullPath := time.Now(), at.fullPath()
+	fresh := func(b *built) bool { return !b.expires.Before(asked) }
+	b, err := cache.Remember(ctx, v.engine.Memo, builtKey{v, fullPath}, fresh, func(ctx context.Context, old *built) (*built, int64, error) {
+		r, err := prepare(ctx)
+		if err != nil {
+			return nil, 0, err
+		}
+		b := old
+		if old == nil || old.fingerprint != r.fingerprint || old.content == nil || !old.content.Renew(ctx) {
+			if b, err = v.build(ctx, r); err != nil {
+				return nil, 0, err
+			}
+		}
+		if b.content != nil {
+			r.expireBy(b.content.Expires())
+		}
+		renewed := *b
+		renewed.expires = r.expires
+		return &renewed, r.nodes * bytesPerNode, nil
+	})
+	if err != nil {
+		return Entry{}, err
+	}
+	return Entry{File: v.newFile(fullPath, b.layout), Generation: b.generation, ValidFor: validFor(b.expires)}, nil
+}
+
+var errFileTooLarge = errors.New("it would pass the limit of 2^63-1 bytes for a file")
+
+func (v *View) build(ctx context.Context, r *recipe) (*built, error) {
+	const retryAfter = 200 * time.Millisecond
+	b := &built{generation: r.fingerprint, fingerprint: r.fingerprint, content: zarrcore.NewLedger()}
+	var err error
+	b.layout, err = r.build(dataset.Context{Reading: b.content.Reading(ctx), Limit: v.engine.Memory, Log: v.Log})
+	switch {
+	case errors.Is(err, layout.ErrUnfit):
+		return nil, refusal{err}
+	case err != nil:
+		b.layout, b.content = unreadable{err}, nil
+		r.expireBy(time.Now().Add(retryAfter))
+	case b.layout.Size() < 0:
+		return nil, refusal{errFileTooLarge}
+	}
+	if b.content == nil || !b.content.Expires().IsZero() {
+		b.generation = rand.Uint64() //nolint:gosec // it only has to differ from the others
+	}
+	return b, nil
+}
+
+// unreadable stands in for a file whose size could not be found, so that it fails where any other
+// damaged file does: when it is read.
+type unreadable struct{ err error }
+
+func (unreadable) Size() int64 { return 1 }
+
+func (u unreadable) Gather(*zarrcore.Batch, []byte, int64) error { return u.err }

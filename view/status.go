@@ -1,0 +1,101 @@
+package view
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/zarrfs/zarrfs/view/layout"
+)
+
+// The status directory never touches the store, so that it answers during an outage and counts nothing itself.
+const (
+	statusDirectory = ".zarrfs"
+	statsName       = "stats.json"
+	errorsName      = "errors.log"
+	statusLifetime  = time.Hour
+)
+
+// statusName gives the rest of a path that starts with the status directory.
+func statusName(fullPath string) (string, bool) {
+	first, rest, _ := strings.Cut(fullPath, "/")
+	return rest, first == statusDirectory
+}
+
+func (v *View) statusEntry(name string) (Entry, error) {
+	var text []byte
+	switch name {
+	case "":
+		return Entry{ValidFor: statusLifetime}, nil
+	case statsName:
+		text = v.stats()
+	case errorsName:
+		text = v.failures.text()
+	default:
+		return Entry{}, fs.ErrNotExist
+	}
+	file := v.newFile(statusDirectory+"/"+name, layout.Bytes(text))
+	file.volatile = true
+	return Entry{File: file}, nil
+}
+
+func (v *View) stats() []byte {
+	counters := &v.engine.Counters
+	text, _ := json.MarshalIndent(map[string]int64{ // cannot fail
+		"store_requests":    v.StoreCounters.Requests.Load(),
+		"store_bytes":       v.StoreCounters.Bytes.Load(),
+		"chunks_decoded":    counters.ChunksDecoded.Load(),
+		"bytes_decoded":     counters.BytesDecoded.Load(),
+		"shard_index_loads": counters.ShardIndexLoads.Load(),
+		"bytes_served":      v.served.Load(),
+		"cache_bytes":       v.engine.CacheBytes(),
+		"goroutines":        int64(runtime.NumGoroutine()),
+	}, "", "  ")
+	return append(text, '\n')
+}
+
+// failureLog passes failures to the log, and keeps the latest for errors.log.
+type failureLog struct {
+	log *zap.Logger
+
+	mu     sync.Mutex
+	latest []failure
+}
+
+type failure struct {
+	at          time.Time
+	path, cause string
+}
+
+func (l *failureLog) add(path string, err error) {
+	const kept, repeatAfter = 100, time.Second
+	added := failure{time.Now(), path, err.Error()}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// The kernel retries a failed read page by page.
+	if slices.ContainsFunc(l.latest, func(f failure) bool {
+		return f.path == path && f.cause == added.cause && added.at.Sub(f.at) < repeatAfter
+	}) {
+		return
+	}
+	l.latest = append(l.latest[max(0, len(l.latest)-kept+1):], added)
+	l.log.Error("cannot read", zap.String("path", path), zap.Error(err))
+}
+
+var lineBreaks = strings.NewReplacer("\n", `\n`, "\r", `\r`)
+
+func (l *failureLog) text() (text []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, f := range l.latest {
+		text = fmt.Appendf(text, "%s %s\n", f.at.UTC().Format(time.RFC3339), lineBreaks.Replace(f.path+": "+f.cause))
+	}
+	return text
+}

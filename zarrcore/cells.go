@@ -1,0 +1,72 @@
+package zarrcore
+
+// cellGrid divides an array into the cells that single loads bring in.
+type cellGrid struct {
+	bands  []int64 // nil, or for each axis the thickness to keep of a chunk (0: all)
+	shape  []int64 // of a cell
+	counts []int64 // of cells
+	cost   int64   // of a cell, in bytes
+
+	total         int64
+	row           int64 // the cells that share a place on the first axis
+	layer         int64 // the cells that a row-major reader has begun and not finished
+	meanElements  int64 // in a cell
+	indexElements int64 // at one index of the first axis
+}
+
+func newCellGrid(a *Array, bands []int64) *cellGrid {
+	rank := len(a.Shape)
+	g := &cellGrid{bands: bands, shape: make([]int64, rank), counts: make([]int64, rank), total: 1, row: 1, layer: 1, indexElements: 1}
+	cost := float64(a.grain.bytes)
+	for axis := rank - 1; axis >= 0; axis-- {
+		edge := min(a.grain.shape[axis], a.Shape[axis])
+		if bands != nil && bands[axis] > 0 {
+			cost *= float64(bands[axis]) / float64(a.grain.shape[axis])
+			edge = bands[axis]
+		}
+		g.shape[axis], g.counts[axis] = edge, ceilDiv(a.Shape[axis], edge)
+		if edge > 1 {
+			g.layer = g.total
+		}
+		if axis > 0 {
+			g.indexElements *= a.Shape[axis]
+		}
+		g.row = g.total
+		g.total *= g.counts[axis]
+	}
+	g.cost = int64(cost) + cellOverhead
+	g.meanElements = product(a.Shape) / g.total
+	return g
+}
+
+// locate gives the first and last cell that a read touches, how many it touches, and its elements.
+func (g *cellGrid) locate(axes []regionAxis) (low, high, count, elements int64) {
+	count, elements = 1, 1
+	for i, axis := range axes {
+		first, last := axis.start/g.shape[i], (axis.start+axis.count-1)/g.shape[i]
+		low, high = low*g.counts[i]+first, high*g.counts[i]+last
+		count *= last - first + 1
+		elements *= axis.count
+	}
+	return low, high, count, elements
+}
+
+// bandsWithin thins the cells, slowest axis first, until a layer of them fits a budget. Each chunk is
+// then decoded once for each of its bands.
+func bandsWithin(a *Array, budget int64) []int64 {
+	bands := make([]int64, len(a.Shape))
+	for axis := range bands {
+		g := newCellGrid(a, bands)
+		edge, perCell := g.shape[axis], budget/g.layer
+		if perCell >= g.cost {
+			break
+		}
+		if edge > 1 {
+			fitting := float64(edge) * float64(perCell-cellOverhead) / float64(g.cost-cellOverhead+1)
+			if bands[axis] = evenEdge(edge, max(1, int64(fitting))); bands[axis] > 1 {
+				break
+			}
+		}
+	}
+	return bands
+}

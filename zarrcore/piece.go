@@ -1,0 +1,128 @@
+package zarrcore
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/zarrcore/strided"
+)
+
+// tile describes what one cache entry holds: a decoded chunk, or the part of it that is worth
+// keeping, or a shard index. An entry without data stands for something absent.
+type tile struct {
+	from     *object
+	strides  []int64 // of the data, in elements
+	elements int64   // of a variable-length type, how many the data hold; the rest are padding
+
+	err         error
+	failed      time.Duration
+	speculative bool // err is from a prefetch, which fails no read
+}
+
+// tileKey names a box of a stored array by the row-major numbers of its first and last elements.
+// A negative last stands for the index of the shard that starts at first, at depth -1-last.
+type tileKey struct {
+	array       identity
+	first, last int64
+}
+
+type (
+	entry = cache.Entry[tileKey, tile]
+	item  = cache.Item[tile]
+)
+
+// piece is the part of a read that falls in one tile.
+type piece struct {
+	array *Stored
+	cuts  []cut
+	into  *target
+	at    int64
+}
+
+// cut is one axis of a piece.
+type cut struct {
+	tileStart, tileEnd int64 // clipped to the array
+	skip, count, step  int64 // within the tile
+	stride, at         int64 // in the target
+}
+
+// smallRank sizes the stack buffers of the copy that runs for every piece.
+const smallRank = 6
+
+func (p *piece) key() tileKey {
+	key := tileKey{array: p.array.identity}
+	for i := range p.cuts {
+		key.first += p.cuts[i].tileStart * p.array.strides[i]
+		key.last += (p.cuts[i].tileEnd - 1) * p.array.strides[i]
+	}
+	return key
+}
+
+func (p *piece) tileBox() Box {
+	box := Box{Start: make([]int64, len(p.cuts)), Count: make([]int64, len(p.cuts))}
+	for i, c := range p.cuts {
+		box.Start[i], box.Count[i] = c.tileStart, c.tileEnd-c.tileStart
+	}
+	return box
+}
+
+// take copies the piece out of its tile, and returns the number of elements.
+func (p *piece) take(e *entry) int64 {
+	switch {
+	case p.into.inspect != nil:
+		p.into.inspect(p, e)
+	case e.Data == nil:
+		m := motion{}.planned(p, nil, 1)
+		p.into.fill(m.to, m.shape, m.toStrides, p.array.Meta.Fill)
+	case p.into.strings != nil:
+		p.copyStrings(e.Value.strides, func(i int64) string {
+			if i >= e.Value.elements {
+				return string(p.array.Meta.Fill)
+			}
+			offset, length := binary.LittleEndian.Uint32(e.Data[8*i:]), binary.LittleEndian.Uint32(e.Data[8*i+4:])
+			return string(e.Data[offset:][:length])
+		})
+	default:
+		p.copyBytes(e.Value.strides, e.Data)
+	}
+	elements := int64(1)
+	for i := range p.cuts {
+		elements *= p.cuts[i].count
+	}
+	return elements
+}
+
+func (p *piece) copyBytes(strides []int64, data []byte) {
+	var space [3][smallRank]int64
+	m := motion{shape: space[0][:0], toStrides: space[1][:0], fromStrides: space[2][:0]}.planned(p, strides, int64(p.into.itemSize))
+	strided.Copy(p.into.bytes[m.to:], data[m.from:], m.shape, m.toStrides, m.fromStrides, p.into.itemSize)
+}
+
+func (p *piece) copyStrings(strides []int64, element func(int64) string) {
+	m := motion{}.planned(p, strides, 1)
+	eachOffset(m.shape, m.toStrides, m.fromStrides, m.to, m.from, func(to, from int64) {
+		p.into.strings[to] = element(from)
+	})
+}
+
+// motion is a piece as the arguments of a strided copy.
+type motion struct {
+	shape, toStrides, fromStrides []int64
+	to, from                      int64
+}
+
+// planned appends a piece's axes, counting an element as size. The tile's strides are nil if it has no data.
+func (m motion) planned(p *piece, strides []int64, size int64) motion {
+	m.to = p.at * size
+	for i := range p.cuts {
+		c := &p.cuts[i]
+		m.to += c.at * size
+		m.shape, m.toStrides = append(m.shape, c.count), append(m.toStrides, c.stride*size)
+		if strides != nil {
+			m.from += c.skip * strides[i] * size
+			m.fromStrides = append(m.fromStrides, c.step*strides[i]*size)
+		}
+	}
+	return m
+}

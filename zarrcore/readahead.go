@@ -1,0 +1,210 @@
+package zarrcore
+
+import (
+	"math/bits"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	maxRuns = 16
+	// minRunCells is how many cells a reader touches in order before anything is predicted.
+	minRunCells = 3
+	// A window keeps the processors busy on a local store, and hides the latency of a remote one.
+	localWindowBytes  = 24 << 20
+	remoteWindowBytes = 256 << 20
+	maxWindowCells    = 1 << 15
+	// cellOverhead is the bookkeeping of one load.
+	cellOverhead = 1 << 10
+	// bandLifetime is the pause after which a reader is taken to have left.
+	bandLifetime = 10 * time.Second
+)
+
+// readahead predicts the reads of one array. It works on the grid of cells that single loads bring
+// in, numbered in row-major order: a reader who goes through the array in row-major order, by planes,
+// tiles or chunks, first touches the cells in just that order.
+type readahead struct {
+	mu       sync.Mutex
+	cells    *cellGrid
+	runs     []*run // most recently used first
+	lastRead time.Duration
+}
+
+// run is one reader's progress through the cells.
+type run struct {
+	first, last int64 // touched
+	frontier    int64 // the first cell that is neither touched nor prefetched
+	touched     int64 // cells
+	served      int64 // elements
+	widest      int64 // the most cells that were begun and not finished
+}
+
+// prefetch is a run of cells to load.
+type prefetch struct {
+	array    *Array
+	cells    *cellGrid
+	from, to int64
+}
+
+// observe notes a read, marks its axes with the bands to keep, and returns what to prefetch.
+func (r *readahead) observe(a *Array, axes []regionAxis) (next prefetch, ok bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := clock()
+	if r.cells == nil || r.cells.bands != nil && now-r.lastRead > bandLifetime {
+		r.cells, r.runs = newCellGrid(a, nil), nil
+	}
+	r.lastRead = now
+	next, ok = r.advance(a, axes)
+	for axis, band := range r.cells.bands {
+		axes[axis].band = band
+	}
+	return next, ok
+}
+
+func (r *readahead) advance(a *Array, axes []regionAxis) (prefetch, bool) {
+	cells := r.cells
+	low, high, count, elements := cells.locate(axes)
+	u := r.runAt(low, high)
+	u.served += elements
+	if high > u.last {
+		u.touched += min(count, high-u.last)
+		u.last, u.frontier = high, max(u.frontier, high+1)
+		u.widest = max(u.widest, min(cells.layer, u.touched-u.served/cells.meanElements))
+	} else if u.frontier-u.last > 2*u.widest || u.frontier == cells.total {
+		return prefetch{}, false
+	}
+	if u.touched < min(minRunCells, max(2, cells.layer)) {
+		return prefetch{}, false
+	}
+
+	window := int64(localWindowBytes)
+	if a.grain.remote {
+		window = remoteWindowBytes
+	}
+	// A reader of planes needs the whole next layer at once, and two cells keep one decoding.
+	window = max(window/cells.cost, u.widest, 2)
+	share := a.grain.engine.streams.share(u, (u.widest+window)*cells.cost) / cells.cost
+	if u.widest > max(1, share) && !a.Type.Variable() {
+		// Cycling through more chunks than fit would decode each once for every plane.
+		r.cells, r.runs = newCellGrid(a, bandsWithin(a, share*cells.cost)), nil
+		a.grain.engine.streams.forget(u)
+		return prefetch{}, false
+	}
+	window = min(window, max(share-max(u.widest, 1), share/16), maxWindowCells)
+	from, to := u.frontier, u.horizon(cells, window, a.grain.remote)
+	if to <= from {
+		return prefetch{}, false
+	}
+	u.frontier = to
+	return prefetch{a, cells, from, to}, true
+}
+
+// runAt finds the run that a read continues, or starts one. Reads may come a little out of order,
+// and may return to any cell of the present layer.
+func (r *readahead) runAt(low, high int64) *run {
+	i := slices.IndexFunc(r.runs, func(u *run) bool {
+		return low <= u.frontier+(high-low) && high >= max(u.first, u.last-r.cells.layer-(high-low)-1)
+	})
+	if i < 0 {
+		i = min(len(r.runs), maxRuns-1)
+		r.runs = append(r.runs[:i], &run{first: low, last: low - 1})
+	}
+	u := r.runs[i]
+	copy(r.runs[1:i+1], r.runs[:i])
+	r.runs[0] = u
+	return u
+}
+
+// horizon is the cell up to which to prefetch. The window grows with what the reader has shown it wants.
+func (u *run) horizon(cells *cellGrid, window int64, remote bool) int64 {
+	if u.touched < minRunCells {
+		return 0
+	}
+	growth := int64(2)
+	if remote {
+		growth = 8
+	}
+	next := u.last + 1
+	reach := min(window, growth*(u.touched-minRunCells+1))
+	// One index of the first axis (a day, a granule) is often all that a reader wants.
+	if u.last/cells.row-u.first/cells.row < 2 {
+		beyond := int64(0)
+		if u.served > cells.indexElements+cells.indexElements/2 {
+			beyond = 4 * growth * (u.served/cells.meanElements + 1)
+		}
+		reach = min(reach, max(ceilDiv(next, cells.row)*cells.row-next, beyond))
+	}
+	if reach >= cells.total-next {
+		return cells.total
+	}
+	// Advancing in large, aligned steps lets neighbouring sub-chunks share requests.
+	step := powerOfTwoBelow(reach / 4)
+	if remote && reach >= 2*cells.row {
+		step = cells.row * powerOfTwoBelow(reach/2/cells.row)
+	}
+	if end := next + reach; end%cells.row == 0 && step <= cells.row {
+		return end
+	}
+	return (next + reach) / step * step
+}
+
+func powerOfTwoBelow(n int64) int64 { return 1 << (bits.Len64(uint64(max(n, 1))) - 1) }
+
+func (p prefetch) cover(b *Batch) {
+	for box := range Boxes(p.cells.counts, p.from, p.to) {
+		for axis, edge := range p.cells.shape {
+			box.Start[axis] *= edge
+			box.Count[axis] *= edge
+		}
+		r := box.clippedTo(p.array.Shape).region(nil)
+		for axis, band := range p.cells.bands {
+			r.axes[axis].band = band
+		}
+		p.array.source.cover(b, r)
+	}
+}
+
+// streams shares the memory among the runs that are under way.
+type streams struct {
+	budget int64
+
+	mu     sync.Mutex
+	active map[*run]appetite
+}
+
+type appetite struct {
+	bytes int64
+	at    time.Duration
+}
+
+// share notes what a run wants, and returns what it may have: an equal part, or what the others leave.
+func (s *streams) share(u *run, wanted int64) int64 {
+	const idle = 2 * time.Second
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.active == nil {
+		s.active = map[*run]appetite{}
+	}
+	now, left := clock(), s.budget
+	for other, claim := range s.active {
+		if other == u || now-claim.at > idle {
+			delete(s.active, other)
+		} else {
+			left -= claim.bytes
+		}
+	}
+	granted := max(left, s.budget/int64(len(s.active)+1))
+	// A run that has hardly begun may be a few reads at random.
+	if u.touched > 2*minRunCells {
+		s.active[u] = appetite{min(wanted, granted), now}
+	}
+	return granted
+}
+
+func (s *streams) forget(u *run) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.active, u)
+}

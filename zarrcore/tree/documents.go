@@ -1,0 +1,150 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"path"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/zarrfs/zarrfs/store"
+	"github.com/zarrfs/zarrfs/zarrcore/meta"
+)
+
+// The names of metadata documents.
+const (
+	nameV3           = "zarr.json"
+	nameArrayV2      = ".zarray"
+	nameGroupV2      = ".zgroup"
+	nameAttributesV2 = ".zattrs"
+	nameCopiesV2     = ".zmetadata"
+)
+
+// document is the outcome of asking for one metadata key.
+type document struct {
+	key    string
+	data   []byte
+	info   store.Info
+	found  bool
+	denied error // a bucket that forbids listing says this of absent keys too
+}
+
+// documents are what defines a node.
+type documents struct {
+	v3, array, group, attributes document
+}
+
+func (d *documents) all() []*document { return []*document{&d.v3, &d.array, &d.group, &d.attributes} }
+
+// main is the document that says what the node is, or nil.
+func (d *documents) main() *document {
+	for _, candidate := range []*document{&d.v3, &d.array, &d.group} {
+		if candidate.found {
+			return candidate
+		}
+	}
+	return nil
+}
+
+func (d *documents) denied() error {
+	for _, asked := range d.all() {
+		if asked.denied != nil {
+			return asked.denied
+		}
+	}
+	return nil
+}
+
+// collect gets a node's documents. Version 3 wins, so only without it are the others asked for, all at once.
+func collect(folder string, get func(key string) (document, error)) (*documents, error) {
+	d := &documents{}
+	var err error
+	if d.v3, err = get(path.Join(folder, nameV3)); err != nil || d.v3.found {
+		return d, err
+	}
+	var group errgroup.Group
+	for name, into := range map[string]*document{nameArrayV2: &d.array, nameGroupV2: &d.group, nameAttributesV2: &d.attributes} {
+		group.Go(func() (err error) {
+			*into, err = get(path.Join(folder, name))
+			return err
+		})
+	}
+	return d, group.Wait()
+}
+
+func (t *storeTree) get(ctx context.Context, key string) (document, error) {
+	data, info, err := t.store.Get(ctx, key, store.Request{Limit: meta.MaxDocumentBytes})
+	if errors.Is(err, store.ErrTooLarge) {
+		return document{}, &InvalidError{key, errors.New("it passes the limit of 256 MiB for a metadata document")}
+	}
+	return t.outcome(document{key: key, data: data, info: info}, err)
+}
+
+func (t *storeTree) outcome(d document, err error) (document, error) {
+	switch {
+	case err == nil:
+		d.found = true
+	case errors.Is(err, store.ErrDenied) && t.store.Remote():
+		d.denied = err
+	case !errors.Is(err, store.ErrNotFound):
+		return d, fmt.Errorf("reading metadata: %w", err)
+	}
+	return d, nil
+}
+
+// unchanged asks the store whether documents are still at their versions, or still absent.
+func (t *storeTree) unchanged(ctx context.Context, asked ...*document) (bool, error) {
+	errChanged := errors.New("changed")
+	var group errgroup.Group
+	check := func(d *document) error {
+		info, err := t.store.Stat(ctx, d.key)
+		now, err := t.outcome(document{info: info}, err)
+		if err == nil && (now.found != d.found || now.found && (info != d.info || info.Weak)) {
+			return errChanged
+		}
+		return err
+	}
+	for _, d := range asked[1:] {
+		if d.key != "" {
+			group.Go(func() error { return check(d) })
+		}
+	}
+	err := errors.Join(check(asked[0]), group.Wait())
+	if errors.Is(err, errChanged) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (d *documents) parse() (*meta.Node, error) {
+	switch {
+	case d.v3.found:
+		return meta.ParseV3(d.v3.data)
+	case d.array.found:
+		return meta.ParseV2Array(d.array.data, d.attributes.data)
+	}
+	return meta.ParseV2Group(d.group.data, d.attributes.data)
+}
+
+var fingerprintSeed = maphash.MakeSeed()
+
+// digest gives a fingerprint of the documents and their size.
+func (d *documents) digest() (fingerprint uint64, bytes int64) {
+	var sums [4]uint64
+	for i, each := range d.all() {
+		if each.found {
+			sums[i] = maphash.Bytes(fingerprintSeed, each.data)
+			bytes += int64(len(each.data))
+		}
+	}
+	return maphash.Comparable(fingerprintSeed, sums), bytes
+}
+
+// dropData keeps only what is needed to check for changes.
+func (d *documents) dropData() {
+	for _, each := range d.all() {
+		each.data = nil
+	}
+}
