@@ -2,6 +2,7 @@ package reference
 
 import (
 	"errors"
+	"io/fs"
 	"strings"
 
 	"github.com/zarrfs/zarrfs/store"
@@ -10,7 +11,7 @@ import (
 // notAbsence keeps the text of a missing or forbidden object's error but not its identity, which
 // would say that the key is absent and so turn lost data into the fill value.
 func notAbsence(err error) error {
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) || errors.Is(err, fs.ErrNotExist) {
 		return errors.New(err.Error())
 	}
 	return err
