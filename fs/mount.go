@@ -1,0 +1,144 @@
+package fs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"go.uber.org/zap"
+
+	"github.com/zarrfs/zarrfs/fs/mountpoint"
+	"github.com/zarrfs/zarrfs/view"
+)
+
+const (
+	// requestSize is the largest read, and the kernel's readahead where that may be raised.
+	requestSize = 1 << 20
+	// maxBackground bounds the kernel's readahead requests. Each holds a buffer outside the memory budget.
+	maxBackground = 48
+)
+
+// Options say how a mount appears.
+type Options struct {
+	// Source names the mount in the mount table, which every user can read.
+	Source string
+	// AllowOther lets other users in.
+	AllowOther bool
+	// UID and GID own the files.
+	UID, GID uint32
+	// Log takes what goes wrong between the kernel and the daemon.
+	Log *zap.Logger
+}
+
+// Server is a mount that answers.
+type Server struct {
+	place *mountpoint.Mount
+	ended chan struct{}
+}
+
+// Mount serves a view, read-only, at a directory that mountpoint.Check has accepted.
+func Mount(v *view.View, directory string, o Options) (*Server, error) {
+	if err := checkDevice(); err != nil {
+		return nil, err
+	}
+	files := &fileSystem{
+		RawFileSystem: fuse.NewDefaultRawFileSystem(),
+		view:          v,
+		owner:         fuse.Owner{Uid: o.UID, Gid: o.GID},
+		inodes:        newInodeTable(),
+		waits:         waitList{waits: map[*wait]struct{}{}},
+	}
+	kernel, err := fuse.NewServer(files, directory, mountOptions(o))
+	if err != nil {
+		return nil, explainRefusal(directory, err)
+	}
+	s := &Server{ended: make(chan struct{})}
+	go func() {
+		kernel.Serve()
+		close(s.ended)
+	}()
+	go s.evict(kernel, files.inodes.evicted)
+	if err = kernel.WaitMount(); err == nil {
+		s.place, err = mountpoint.Find(directory)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("the mount at %s does not answer: %w", directory, err), kernel.Unmount())
+	}
+	readahead := "/sys/class/bdi/" + s.place.Device + "/read_ahead_kb"
+	if err := os.WriteFile(readahead, []byte(strconv.Itoa(requestSize>>10)), 0); err != nil {
+		o.Log.Debug("the kernel's readahead stays at its default", zap.Error(err))
+	}
+	return s, nil
+}
+
+// Wait returns when someone has unmounted, or unmounts when the context ends. Files that are still
+// open then fail once the process exits.
+func (s *Server) Wait(ctx context.Context) error {
+	select {
+	case <-s.ended:
+		return nil
+	case <-ctx.Done():
+		return s.place.Detach()
+	}
+}
+
+func (s *Server) evict(kernel *fuse.Server, evicted <-chan *inode) {
+	for {
+		select {
+		case n := <-evicted:
+			kernel.EntryNotify(n.parent.id, path.Base(n.path)) // fails only if it is gone already
+		case <-s.ended:
+			return
+		}
+	}
+}
+
+func mountOptions(o Options) *fuse.MountOptions {
+	return &fuse.MountOptions{
+		Name:                     mountpoint.Subtype,
+		FsName:                   o.Source,
+		Options:                  []string{"ro"},
+		AllowOther:               o.AllowOther,
+		DirectMount:              true,
+		DirectMountStrict:        os.Geteuid() == 0,
+		DirectMountFlags:         mountpoint.Flags,
+		MaxWrite:                 requestSize,
+		MaxBackground:            maxBackground,
+		CongestionThreshold:      maxBackground,
+		DisableXAttrs:            true,
+		DisableReadDirPlus:       true, // it would make an inode for every name listed
+		ExplicitDataCacheControl: true, // Open decides whether pages stay
+		Logger:                   zap.NewStdLog(o.Log),
+	}
+}
+
+func checkDevice() error {
+	if mountpoint.Device == "" {
+		return nil
+	}
+	device, err := os.OpenFile(mountpoint.Device, os.O_RDWR, 0)
+	if err != nil {
+		return fmt.Errorf("FUSE is not available (%w): run `modprobe fuse`, give a container --device /dev/fuse, "+
+			"or use `zarrfs cat`, which needs no FUSE", err)
+	}
+	return device.Close()
+}
+
+func explainRefusal(directory string, err error) error {
+	var missing *exec.Error
+	switch {
+	case errors.As(err, &missing):
+		return errors.New("mounting as an ordinary user needs fusermount3: install the package fuse3")
+	case errors.Is(err, syscall.EPERM), errors.Is(err, syscall.EACCES):
+		return fmt.Errorf("mounting at %s is not permitted: give a container --cap-add SYS_ADMIN, or use `zarrfs cat`", directory)
+	default:
+		return fmt.Errorf("cannot mount at %s: %s", directory, strings.TrimSpace(err.Error()))
+	}
+}
