@@ -52,6 +52,9 @@ func (t Type) parseFill(v any) ([]byte, error) {
 
 func (t Type) parseComplex(v any) ([]byte, error) {
 	parts := jsondoc.Items(v)
+	if julia, ok := v.(jsondoc.Object); ok && len(julia) == 2 && len(julia.Without("re", "im")) == 0 {
+		parts = []any{julia.Value("re"), julia.Value("im")}
+	}
 	if len(parts) != 1 && len(parts) != 2 {
 		return nil, errors.New("expected [real, imaginary]")
 	}

@@ -50,6 +50,8 @@ func parseSpelling(spelling string) (Type, error) {
 		return Named("string"), nil
 	case "b1", "?":
 		return Named("bool"), nil
+	case "c4":
+		return Named("complex_float16"), nil
 	case "f12", "f16", "c24", "c32":
 		return Type{}, errors.New("long doubles differ from one machine to the next; rewrite the array as float64 or complex128")
 	}

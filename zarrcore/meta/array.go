@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zarrfs/zarrfs/zarrcore/dtype"
 	"github.com/zarrfs/zarrfs/zarrcore/grid"
 	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
@@ -29,19 +28,6 @@ func parseShape(document jsondoc.Object) ([]int64, error) {
 		}
 	}
 	return shape, nil
-}
-
-// setType takes the type with its stored byte order, which a record's fill value shares.
-func (a *Array) setType(stored dtype.Type, document jsondoc.Object) (err error) {
-	fill := member(document, "fill_value")
-	if stored.Bits > 0 || stored.Kind == dtype.String || stored.Kind == dtype.FixedString { // else a list is of bytes
-		fill = scalar(document, "fill_value")
-	}
-	a.Type, a.nullFill = stored.WithEndian(false), fill == nil
-	if a.Fill, err = stored.ParseFill(fill); err != nil {
-		return fmt.Errorf("fill_value: %w", err)
-	}
-	return nil
 }
 
 // complete derives what both versions derive alike. The pipeline is whatever the codecs were made from.

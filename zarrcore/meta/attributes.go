@@ -49,8 +49,8 @@ func (d *Description) annotate(node *Node) {
 	if names, ok := dimensionNames(d.Attributes.Value(dimensionsAttribute), len(d.Shape)); ok {
 		d.Dimensions, d.Attributes = names, d.Attributes.Without(dimensionsAttribute)
 	}
-	if d.Marker, d.HasMarker = parseMarker(d.Type, scalar(d.Attributes, markerAttribute)); d.HasMarker {
-		d.Attributes = d.Attributes.Without(markerAttribute)
+	if marker, ok := parseMarker(d.Type, scalar(d.Attributes, markerAttribute)); ok {
+		d.Marker, d.HasMarker, d.Attributes = marker, true, d.Attributes.Without(markerAttribute)
 	}
 }
 

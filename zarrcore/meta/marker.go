@@ -34,22 +34,24 @@ func parseMarker(t dtype.Type, v any) ([]byte, bool) {
 	return item, err == nil
 }
 
+// parseFloatMarker rounds to the type, but not to a NaN or an infinity.
 func parseFloatMarker(t dtype.Type, v any) ([]byte, bool) {
 	text, _ := v.(string)
+	if packed, err := base64.StdEncoding.DecodeString(text); err == nil && len(packed) == double.Size {
+		value := double.Float64(packed)
+		item := t.FloatItem(value)
+		return item, sameClass(value, t.Float64(item))
+	}
 	item, err := t.ParseFill(v)
+	if err != nil || v == nil {
+		return nil, false
+	}
 	value, isNumber := jsondoc.Float(v)
-	if packed, notBase64 := base64.StdEncoding.DecodeString(text); notBase64 == nil && len(packed) == double.Size {
-		value = double.Float64(packed)
-		item = t.FloatItem(value)
-	} else if err != nil || v == nil {
-		return nil, false
-	} else if !isNumber { // a bit pattern
-		return item, true
-	}
-	if rounded := t.Float64(item); math.IsNaN(rounded) != math.IsNaN(value) || math.IsInf(rounded, 0) != math.IsInf(value, 0) {
-		return nil, false
-	}
-	return item, true
+	return item, !isNumber || sameClass(value, t.Float64(item))
+}
+
+func sameClass(a, b float64) bool {
+	return math.IsNaN(a) == math.IsNaN(b) && math.IsInf(a, 0) == math.IsInf(b, 0)
 }
 
 // attributesV3 adds the marker in the form that xarray reads from a v3 store.

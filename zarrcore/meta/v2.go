@@ -107,7 +107,10 @@ func parseOrder(v any) (string, error) {
 func noCodec(v any) bool {
 	object, _ := v.(jsondoc.Object)
 	id, hasID := object.Get("id")
-	return blank(v) || hasID && (id == nil || id == "raw" || id == "null" || id == "none")
+	if !hasID {
+		return blank(v) || object.Text("type") == "raw"
+	}
+	return id == nil || id == "raw" || id == "null" || id == "none"
 }
 
 // storedTypeV2 lets a variable-length codec decide the type of strings: "|O" says too little, and zarr-python 3.0
