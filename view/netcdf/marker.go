@@ -2,6 +2,7 @@ package netcdf
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math"
 	"strings"
@@ -12,10 +13,10 @@ import (
 
 const (
 	fillAttribute = "_FillValue"
-	// wideFillAttribute holds a marker of several items. As a _FillValue, which
-	// readers compare item by item, it would mask parts of good elements.
-	wideFillAttribute = "zarrfs_fill_value"
-	missingAttribute  = "missing_value"
+	// inertFillAttribute holds a marker that would do harm as a _FillValue. One of
+	// several items would mask parts of good elements, and xarray reads a masked bool as true.
+	inertFillAttribute = "zarrfs_fill_value"
+	missingAttribute   = "missing_value"
 )
 
 // markMissing returns the attributes that tell missing elements, and sets the
@@ -33,15 +34,11 @@ func (v *variable) markMissing() []hdf5.Attribute {
 		marker = make([]byte, v.elementSize())
 		v.convert(marker, v.Array.Marker)
 	}
-	if v.inner.length > 0 && !isNaN(marker[:v.item.Size()]) {
-		return []hdf5.Attribute{{Name: wideFillAttribute, Value: hdf5.List(v.item, marker)}}
+	if v.Array.Type.Kind == dtype.Bool || v.inner.length > 0 && !isNaN(marker[:v.item.Size()]) {
+		return []hdf5.Attribute{{Name: inertFillAttribute, Value: hdf5.List(v.item, marker)}}
 	}
-	return v.fillWith(marker[:v.item.Size()])
-}
-
-func (v *variable) fillWith(item []byte) []hdf5.Attribute {
-	v.dataset.Fill = item
-	return []hdf5.Attribute{{Name: fillAttribute, Value: hdf5.List(v.item, item)}}
+	v.dataset.Fill = marker[:v.item.Size()]
+	return []hdf5.Attribute{{Name: fillAttribute, Value: hdf5.List(v.item, v.dataset.Fill)}}
 }
 
 func isNaN(float []byte) bool {
@@ -62,12 +59,11 @@ func (v *variable) markMissingText() []hdf5.Attribute {
 	switch {
 	case v.holdsStrings() && !strings.Contains(marker, "\x00"):
 		return []hdf5.Attribute{{Name: fillAttribute, Value: hdf5.Strings(marker)}}
-	case marker == "":
-		return v.fillWith([]byte{0})
-	case v.elementSize() == 1 && len(marker) == 1:
-		return v.fillWith([]byte(marker))
+	case marker == "" || v.elementSize() == 1 && len(marker) == 1:
+		v.dataset.Fill = []byte(cmp.Or(marker, "\x00"))
+		return []hdf5.Attribute{{Name: fillAttribute, Value: hdf5.Scalar(v.item, v.dataset.Fill)}}
 	}
-	return []hdf5.Attribute{{Name: wideFillAttribute, Value: hdf5.Text(marker)}}
+	return []hdf5.Attribute{{Name: inertFillAttribute, Value: hdf5.Text(marker)}}
 }
 
 // markNotATime tells programs that know nothing of NumPy what NaT means. CF allows no missing values in a coordinate.
