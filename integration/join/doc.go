@@ -1,0 +1,2 @@
+// Package join tests joins, reference files and selections through real mounts.
+package join
