@@ -118,17 +118,15 @@ func (b *builder) addBytes(name string, newStage byteMaker, config jsondoc.Objec
 func NewV2(filters []any, compressor any, order string, stored dtype.Type, rank int) (*Chain, error) {
 	b := newBuilder(input{element: stored.WithEndian(false), rank: rank})
 	b.next.element = stored
-	for _, entry := range append(slices.Clone(filters), compressor) {
-		if entry == nil {
-			continue
-		}
+	codecs := slices.DeleteFunc(append(slices.Clone(filters), compressor), func(entry any) bool { return entry == nil })
+	for _, entry := range codecs {
 		config, _ := entry.(jsondoc.Object)
 		name := config.Text("id")
 		if name == "" {
 			return nil, fmt.Errorf(`the codec %s has no "id"`, jsondoc.Marshal(entry))
 		}
 		b.names = append(b.names, name)
-		if err := b.addV2(name, config); err != nil {
+		if err := b.addV2(name, withNetCDFShuffle(config, len(codecs) == 1, stored.Size)); err != nil {
 			return nil, fmt.Errorf("codec %q: %w", name, err)
 		}
 	}

@@ -2,17 +2,15 @@ package codec
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/zarrfs/zarrfs/zarrcore/codec/shuffle"
 	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
-func newShuffle(config jsondoc.Object, in input) (*byteStage, error) {
+func newShuffle(config jsondoc.Object, _ input) (*byteStage, error) {
 	s := settings{Object: config}
 	itemSize := int(s.integer("elementsize", 4, 0, math.MaxInt32))
-	if itemSize == 0 { // netCDF-C writes 0, and shuffles by the item size
-		itemSize = in.element.Size
-	}
 	if s.err != nil || itemSize <= 1 {
 		return nil, s.err
 	}
@@ -26,4 +24,14 @@ func newShuffle(config jsondoc.Object, in input) (*byteStage, error) {
 			return len(src), nil
 		},
 	}, nil
+}
+
+// withNetCDFShuffle spells out an element size of zero, by which netCDF-C means the item size. To numcodecs it
+// means no shuffle, which is taken to be meant only if it is a number and the array has no other codec.
+func withNetCDFShuffle(config jsondoc.Object, alone bool, itemSize int) jsondoc.Object {
+	size, ok := jsondoc.Int(config.Value("elementsize"))
+	if config.Text("id") != "shuffle" || !ok || size != 0 || alone && config.Text("elementsize") == "" {
+		return config
+	}
+	return config.With("elementsize", jsondoc.Number(strconv.Itoa(itemSize)))
 }

@@ -3,6 +3,8 @@ package blosc
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/match"
 )
 
 var errBloscLZ = errors.New("the stream is damaged")
@@ -22,7 +24,7 @@ func decodeBloscLZ(dst, src []byte) (int, error) {
 			if distance == 0 || distance > out || length > len(dst)-out {
 				return 0, errBloscLZ
 			}
-			copyMatch(dst, out, distance, length)
+			match.Copy(dst, out, distance, length)
 			in, out = next, out+length
 			continue
 		}
@@ -59,17 +61,4 @@ func parseMatch(src []byte, in, control int) (length, distance, next int) {
 		return 0, 0, 0
 	}
 	return length, farDistance + int(binary.BigEndian.Uint16(src[in+1:])), in + 3
-}
-
-func copyMatch(dst []byte, out, distance, length int) {
-	const short = 16
-	from := out - distance
-	if length <= min(short, distance) && out+short <= len(dst) {
-		*(*[short]byte)(dst[out:]) = [short]byte(dst[from:])
-		return
-	}
-	// A match that overlaps itself repeats, so each copy doubles what the next can take.
-	for end := out + length; out < end; {
-		out += copy(dst[out:end], dst[from:out])
-	}
 }
