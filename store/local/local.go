@@ -142,7 +142,14 @@ func (d *directory) list(folder string, yield func(store.Entry, error) bool) err
 	for {
 		entries, err := file.ReadDir(listBatch)
 		for _, entry := range entries {
-			if !yield(store.Entry{Name: entry.Name(), Folder: isFolder(path, entry)}, nil) {
+			folder := entry.IsDir()
+			if entry.Type()&os.ModeSymlink != 0 {
+				target, err := os.Stat(filepath.Join(path, entry.Name()))
+				if folder = err == nil && target.IsDir(); folder && leadsBack(path, target) {
+					continue
+				}
+			}
+			if !yield(store.Entry{Name: entry.Name(), Folder: folder}, nil) {
 				return nil
 			}
 		}
@@ -154,12 +161,16 @@ func (d *directory) list(folder string, yield func(store.Entry, error) bool) err
 	}
 }
 
-func isFolder(parent string, entry os.DirEntry) bool {
-	if entry.Type()&os.ModeSymlink == 0 {
-		return entry.IsDir()
+// leadsBack reports whether a link's target is a folder on the path to the link, so that a walk
+// through it would never end.
+func leadsBack(path string, target os.FileInfo) bool {
+	for ; ; path = filepath.Dir(path) {
+		if passed, err := os.Stat(path); err == nil && os.SameFile(passed, target) {
+			return true
+		} else if path == "/" {
+			return false
+		}
 	}
-	target, err := os.Stat(filepath.Join(parent, entry.Name()))
-	return err == nil && target.IsDir()
 }
 
 func (d *directory) Remote() bool { return false }

@@ -2,15 +2,14 @@ package zip
 
 import (
 	"bytes"
-	"container/list"
 	"context"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"sort"
-	"sync"
 
 	"github.com/klauspost/compress/flate"
+
+	"github.com/zarrfs/zarrfs/cache"
 )
 
 const (
@@ -25,47 +24,28 @@ const (
 )
 
 // index lists where inflating a member can resume, starting with its beginning.
-type index struct {
-	member      *member
-	checkpoints []flate.InflateCheckpoint
-}
+type index struct{ checkpoints []flate.InflateCheckpoint }
 
 // Indexes keeps the indexes of the deflated members last read by range, within one budget for any
 // number of archives. Without them every sub-chunk of a shard would inflate the shard anew.
 type Indexes struct {
+	memo  *cache.Memo
 	scans chan struct{}
-
-	mutex    sync.Mutex
-	byMember map[*member]*list.Element
-	byAge    list.List
-	bytes    int
 }
 
 // NewIndexes returns an empty set.
 func NewIndexes() *Indexes {
-	return &Indexes{scans: make(chan struct{}, parallelScans), byMember: map[*member]*list.Element{}}
+	return &Indexes{memo: cache.NewMemo(indexBudget), scans: make(chan struct{}, parallelScans)}
 }
 
-func (x *Indexes) find(m *member) []flate.InflateCheckpoint {
-	x.mutex.Lock()
-	defer x.mutex.Unlock()
-	element := x.byMember[m]
-	if element == nil {
-		return nil
-	}
-	x.byAge.MoveToFront(element)
-	return element.Value.(index).checkpoints
-}
-
-func (x *Indexes) add(added index) {
-	x.mutex.Lock()
-	defer x.mutex.Unlock()
-	x.byMember[added.member] = x.byAge.PushFront(added)
-	for x.bytes += len(added.checkpoints) * checkpointCost; x.bytes > indexBudget; {
-		oldest := x.byAge.Remove(x.byAge.Back()).(index)
-		delete(x.byMember, oldest.member)
-		x.bytes -= len(oldest.checkpoints) * checkpointCost
-	}
+func (x *Indexes) of(ctx context.Context, d *directory, m *member) (*index, error) {
+	alwaysFresh := func(*index) bool { return true } // a changed archive has other members
+	return cache.Remember(ctx, x.memo, m, alwaysFresh, func(ctx context.Context, _ *index) (*index, int64, error) {
+		x.scans <- struct{}{}
+		defer func() { <-x.scans }()
+		checkpoints, err := d.scan(ctx, m)
+		return &index{checkpoints}, int64(len(checkpoints)) * checkpointCost, err
+	})
 }
 
 func (a *archive) inflateRange(ctx context.Context, d *directory, m *member, dst []byte, offset int64) error {
@@ -79,10 +59,11 @@ func (a *archive) inflateRange(ctx context.Context, d *directory, m *member, dst
 		copy(dst, whole[offset:])
 		return nil
 	}
-	checkpoints, err := a.checkpoints(ctx, d, m)
+	found, err := a.indexes.of(ctx, d, m)
 	if err != nil {
 		return err
 	}
+	checkpoints := found.checkpoints
 	after := func(offset int64) int {
 		return sort.Search(len(checkpoints), func(i int) bool { return checkpoints[i].UncompressedOffset > offset })
 	}
@@ -94,34 +75,11 @@ func (a *archive) inflateRange(ctx context.Context, d *directory, m *member, dst
 	return d.inflate(ctx, m, dst, offset, checkpoints[after(offset)-1], packedEnd)
 }
 
-func (a *archive) checkpoints(ctx context.Context, d *directory, m *member) ([]flate.InflateCheckpoint, error) {
-	for {
-		if checkpoints := a.indexes.find(m); checkpoints != nil {
-			return checkpoints, nil
-		}
-		err := a.share(ctx, fmt.Sprintf("index %p", m), func(ctx context.Context) error {
-			a.indexes.scans <- struct{}{}
-			defer func() { <-a.indexes.scans }()
-			if a.indexes.find(m) != nil {
-				return nil
-			}
-			scanned, err := d.scan(ctx, m)
-			if err == nil {
-				a.indexes.add(scanned)
-			}
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-}
-
 // scan inflates a whole member, to verify it and note its checkpoints.
-func (d *directory) scan(ctx context.Context, m *member) (index, error) {
+func (d *directory) scan(ctx context.Context, m *member) ([]flate.InflateCheckpoint, error) {
 	packed, err := d.packedStream(ctx, m, 0, m.packed)
 	if err != nil {
-		return index{}, err
+		return nil, err
 	}
 	checkpoints := []flate.InflateCheckpoint{{}}
 	spacing := max(leastSpacing, m.size/mostCheckpoints)
@@ -133,10 +91,10 @@ func (d *directory) scan(ctx context.Context, m *member) (index, error) {
 	}))
 	sum := crc32.NewIEEE()
 	if _, err := io.CopyN(sum, inflater, m.size); err != nil {
-		return index{}, inflateError(err)
+		return nil, inflateError(err)
 	}
 	if sum.Sum32() != m.crc {
-		return index{}, errChecksum
+		return nil, errChecksum
 	}
-	return index{m, checkpoints}, nil
+	return checkpoints, nil
 }
