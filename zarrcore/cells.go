@@ -1,5 +1,7 @@
 package zarrcore
 
+import "slices"
+
 // cellGrid divides an array into the cells that single loads bring in.
 type cellGrid struct {
 	bands  []int64 // nil, or for each axis the thickness to keep of a chunk (0: all)
@@ -52,7 +54,7 @@ func (g *cellGrid) locate(axes []regionAxis) (low, high, count, elements int64) 
 }
 
 // bandsWithin thins the cells, slowest axis first, until a layer of them fits a budget. Each chunk is
-// then decoded once for each of its bands.
+// then decoded once for each of its bands. It gives nil if whole chunks fit.
 func bandsWithin(a *Array, budget int64) []int64 {
 	bands := make([]int64, len(a.Shape))
 	for axis := range bands {
@@ -67,6 +69,9 @@ func bandsWithin(a *Array, budget int64) []int64 {
 				break
 			}
 		}
+	}
+	if slices.Max(bands) == 0 {
+		return nil
 	}
 	return bands
 }

@@ -40,6 +40,9 @@ type run struct {
 	widest      int64 // the most cells that were begun and not finished
 }
 
+// established tells a run from a few reads at random.
+func (u *run) established() bool { return u.touched > 2*minRunCells }
+
 // prefetch is a run of cells to load.
 type prefetch struct {
 	array    *Array
@@ -86,10 +89,9 @@ func (r *readahead) advance(a *Array, axes []regionAxis) (prefetch, bool) {
 	// A reader of planes needs the whole next layer at once, and two cells keep one decoding.
 	window = max(window/cells.cost, u.widest, 2)
 	share := a.grain.engine.streams.share(u, (u.widest+window)*cells.cost) / cells.cost
-	if u.widest > max(1, share) && !a.Type.Variable() {
-		// Cycling through more chunks than fit would decode each once for every plane.
-		r.cells, r.runs = newCellGrid(a, bandsWithin(a, share*cells.cost)), nil
-		a.grain.engine.streams.forget(u)
+	// Cycling through more chunks than fit would decode each once for every plane.
+	tooWide := u.widest > max(1, share) && !a.Type.Variable()
+	if (tooWide || cells.bands != nil && share > 2*cells.layer) && r.band(a, share*cells.cost) {
 		return prefetch{}, false
 	}
 	window = min(window, max(share-max(u.widest, 1), share/16), maxWindowCells)
@@ -101,17 +103,33 @@ func (r *readahead) advance(a *Array, axes []regionAxis) (prefetch, bool) {
 	return prefetch{a, cells, from, to}, true
 }
 
+// band fits the cells to a budget, and reports whether that changed them.
+func (r *readahead) band(a *Array, budget int64) bool {
+	bands := bandsWithin(a, budget)
+	if slices.Equal(bands, r.cells.bands) {
+		return false
+	}
+	a.grain.engine.streams.forget(r.runs)
+	r.cells, r.runs = newCellGrid(a, bands), nil
+	return true
+}
+
 // runAt finds the run that a read continues, or starts one. Reads may come a little out of order,
 // and may return to any cell of the present layer.
 func (r *readahead) runAt(low, high int64) *run {
 	i := slices.IndexFunc(r.runs, func(u *run) bool {
-		return low <= u.frontier+(high-low) && high >= max(u.first, u.last-r.cells.layer-(high-low)-1)
+		nextPlane := low%r.cells.layer == 0 && u.established()
+		return low <= u.frontier+(high-low) && high >= u.last-r.cells.layer-(high-low)-1 && (high >= u.first || nextPlane)
 	})
 	if i < 0 {
 		i = min(len(r.runs), maxRuns-1)
 		r.runs = append(r.runs[:i], &run{first: low, last: low - 1})
 	}
 	u := r.runs[i]
+	if high < u.first { // it began in mid-plane
+		u.touched, u.first = u.touched+u.first-low, low
+		u.widest = min(r.cells.layer, u.touched)
+	}
 	copy(r.runs[1:i+1], r.runs[:i])
 	r.runs[0] = u
 	return u
@@ -164,47 +182,4 @@ func (p prefetch) cover(b *Batch) {
 		}
 		p.array.source.cover(b, r)
 	}
-}
-
-// streams shares the memory among the runs that are under way.
-type streams struct {
-	budget int64
-
-	mu     sync.Mutex
-	active map[*run]appetite
-}
-
-type appetite struct {
-	bytes int64
-	at    time.Duration
-}
-
-// share notes what a run wants, and returns what it may have: an equal part, or what the others leave.
-func (s *streams) share(u *run, wanted int64) int64 {
-	const idle = 2 * time.Second
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.active == nil {
-		s.active = map[*run]appetite{}
-	}
-	now, left := clock(), s.budget
-	for other, claim := range s.active {
-		if other == u || now-claim.at > idle {
-			delete(s.active, other)
-		} else {
-			left -= claim.bytes
-		}
-	}
-	granted := max(left, s.budget/int64(len(s.active)+1))
-	// A run that has hardly begun may be a few reads at random.
-	if u.touched > 2*minRunCells {
-		s.active[u] = appetite{min(wanted, granted), now}
-	}
-	return granted
-}
-
-func (s *streams) forget(u *run) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.active, u)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"io/fs"
 	"path"
 
 	"golang.org/x/sync/errgroup"
@@ -88,8 +89,12 @@ func (t *storeTree) outcome(d document, err error) (document, error) {
 		d.found = true
 	case errors.Is(err, store.ErrDenied) && t.store.Remote():
 		d.denied = err
-	case !errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, store.ErrNotFound):
+	case t.store.Remote() || errors.Is(err, fs.ErrNotExist):
 		return d, fmt.Errorf("reading metadata: %w", err)
+	default:
+		// A local failure, such as a dangling link, is that of this one node.
+		return d, &InvalidError{d.key, err}
 	}
 	return d, nil
 }
@@ -100,8 +105,8 @@ func (t *storeTree) unchanged(ctx context.Context, asked ...*document) (bool, er
 	var group errgroup.Group
 	check := func(d *document) error {
 		info, err := t.store.Stat(ctx, d.key)
-		now, err := t.outcome(document{info: info}, err)
-		if err == nil && (now.found != d.found || now.found && (info != d.info || info.Weak)) {
+		now, err := t.outcome(document{key: d.key}, err)
+		if _, invalid := errors.AsType[*InvalidError](err); invalid || err == nil && (now.found != d.found || now.found && (info != d.info || info.Weak)) {
 			return errChanged
 		}
 		return err

@@ -75,7 +75,7 @@ func CheckRoot(ctx context.Context, t Tree) error {
 	return fmt.Errorf("not a Zarr store: it has neither metadata nor subdirectories; %s", expected)
 }
 
-// InvalidError says that a metadata document is not one.
+// InvalidError says that a metadata document is unreadable, or is not one.
 type InvalidError struct {
 	Key string
 	Err error

@@ -1,0 +1,106 @@
+package zarrcore_test
+
+import (
+	"bytes"
+	"sync"
+	"testing"
+
+	"github.com/zarrfs/zarrfs/zarrcore"
+	"github.com/zarrfs/zarrfs/zarrcore/zarrtest"
+)
+
+func TestASubChunkCostsTheIndexOnceAndItsOwnBytes(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{1000}, Chunk: []int64{500}, SubChunks: [][]int64{{10}}}
+	f := open(t, a, zarrcore.Options{}, remote)
+	const index, subChunk = 50*16 + 4, 40
+	for i, want := range [][2]int64{{2, index + subChunk}, {3, index + 2*subChunk}} {
+		f.expect(t, a, line(int64(i)*10, 10))
+		if got := [2]int64{f.Counters.Requests.Load(), f.Counters.Bytes.Load()}; got != want {
+			t.Errorf("after %d sub-chunks: requests and bytes %v, want %v", i+1, got, want)
+		}
+	}
+}
+
+func TestNeighbouringSubChunksShareARequest(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{1000}, Chunk: []int64{500}, SubChunks: [][]int64{{10}}}
+	f := open(t, a, zarrcore.Options{}, remote)
+	f.expect(t, a, line(0, 1000))
+	if requests := f.Counters.Requests.Load(); requests != 4 {
+		t.Errorf("two whole shards cost %d requests", requests)
+	}
+}
+
+func TestManyReadersShareOneDecode(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{4000}, Chunk: []int64{100}, Gzip: true}
+	f := open(t, a, zarrcore.Options{})
+	var readers sync.WaitGroup
+	for range 16 {
+		readers.Go(func() {
+			if got, err := f.read(line(0, 4000)); err != nil || !bytes.Equal(got, a.Raw()) {
+				t.Errorf("wrong bytes, or %v", err)
+			}
+		})
+	}
+	readers.Wait()
+	if decoded := f.engine.Counters.ChunksDecoded.Load(); decoded != 40 {
+		t.Errorf("40 chunks were decoded %d times", decoded)
+	}
+}
+
+func TestOneIndexOfTheFirstAxisLoadsOnlyItsOwnChunks(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{6, 40, 40}, Chunk: []int64{1, 10, 10}, Gzip: true}
+	f := open(t, a, zarrcore.Options{}, remote)
+	for row := range int64(40) {
+		f.expect(t, a, zarrcore.Box{Start: []int64{2, row, 0}, Count: []int64{1, 1, 40}})
+	}
+	awaitIdle(t)
+	if requests := f.Counters.Requests.Load(); requests != 16 {
+		t.Errorf("16 chunks cost %d requests", requests)
+	}
+}
+
+func TestASequentialReaderIsPrefetchedFor(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{100, 50}, Chunk: []int64{1, 50}, Gzip: true}
+	f := open(t, a, zarrcore.Options{}, remote)
+	for row := range int64(10) {
+		f.expect(t, a, zarrcore.Box{Start: []int64{row, 0}, Count: []int64{1, 50}})
+	}
+	awaitIdle(t)
+	if requests := f.Counters.Requests.Load(); requests < 30 {
+		t.Errorf("after 10 chunks in order, only %d were requested", requests)
+	}
+}
+
+// A layer of chunks is 4 MB here, and a plain LRU would decode each chunk 32 or 256 times.
+func TestDecodingGrowsGentlyWhenALayerExceedsTheMemory(t *testing.T) {
+	const memory = 2 << 20
+	for name, c := range map[string]struct {
+		array    zarrtest.Array
+		reversed bool
+	}{
+		"planes":       {array: zarrtest.Array{Shape: []int64{64, 128, 256}, Chunk: []int64{32, 16, 16}, Gzip: true}},
+		"column-major": {array: zarrtest.Array{Shape: []int64{128, 32, 256}, Chunk: []int64{1, 32, 256}, Gzip: true}, reversed: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, roomy := open(t, c.array, zarrcore.Options{Memory: memory}), open(t, c.array, zarrcore.Options{})
+			arrays := []*zarrcore.Array{f.node.Array, roomy.node.Array}
+			if c.reversed {
+				arrays = []*zarrcore.Array{arrays[0].Reversed(), arrays[1].Reversed()}
+			}
+			if !bytes.Equal(stream(t, arrays[0], 4096), stream(t, arrays[1], 4096)) {
+				t.Error("the bytes depend on the memory")
+			}
+			awaitIdle(t)
+			chunks := f.node.Stored.ChunkCount()
+			if decoded := roomy.engine.Counters.ChunksDecoded.Load(); decoded != chunks {
+				t.Errorf("with room, %d chunks were decoded %d times", chunks, decoded)
+			}
+			if decoded := f.engine.Counters.ChunksDecoded.Load(); decoded > 6*chunks {
+				t.Errorf("%d chunks were decoded %d times", chunks, decoded)
+			}
+			if used := f.engine.CacheBytes(); used > memory {
+				t.Errorf("%d bytes are in use", used)
+			}
+		})
+	}
+}
