@@ -16,6 +16,8 @@ const (
 	rawBytesName    = "raw_bytes"
 	recordName      = "struct"
 	genericUnit     = "generic"
+	// earlierRecordName is also given to the records of v2, because more releases of zarr-python read it.
+	earlierRecordName = "structured"
 )
 
 var (
@@ -50,11 +52,11 @@ func timeType(kind Kind, name, unit string, scale int64) (Type, error) {
 }
 
 // record parses a list of fields and packs them.
-func record(list []any, parseField func(any) (Field, error)) (Type, error) {
+func record(name string, list []any, parseField func(any) (Field, error)) (Type, error) {
 	if len(list) == 0 {
 		return Type{}, errors.New("a record needs at least one field")
 	}
-	t := Type{Kind: Record, Name: recordName}
+	t := Type{Kind: Record, Name: name}
 	seen := map[string]bool{}
 	for i, item := range list {
 		field, err := parseField(item)

@@ -63,7 +63,7 @@ func TestParseFill(t *testing.T) {
 			continue
 		}
 		written := jsondoc.Marshal(parsed.FillV3(item))
-		if again, err := parsed.ParseFill(value(t, string(written))); err != nil || !bytes.Equal(again, item) {
+		if again, err := parsed.WithEndian(false).ParseFill(value(t, string(written))); err != nil || !bytes.Equal(again, item) {
 			t.Errorf("%s as %s is written %s, which reads as %x, %v", c.fill, c.spelling, written, again, err)
 		}
 	}

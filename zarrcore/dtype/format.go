@@ -21,7 +21,7 @@ func (t Type) FillV3(item []byte) any {
 		}
 	case t.Kind == Complex:
 		return []any{t.Component().FillV3(item[:t.Size/2]), t.Component().FillV3(item[t.Size/2:])}
-	case t.Kind == Record:
+	case t.Name == recordName:
 		fields := make(jsondoc.Object, len(t.Fields))
 		for i, field := range t.Fields {
 			fields[i] = jsondoc.Member{Name: field.Name, Value: field.typeV3().FillV3(field.in(item))}

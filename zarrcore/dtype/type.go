@@ -132,7 +132,8 @@ func (t Type) Component() Type {
 
 // Equal tells whether the same bytes mean the same in both types.
 func (t Type) Equal(other Type) bool {
-	return t.Kind == other.Kind && (t.Name == other.Name || t.Kind == Raw) && t.Size == other.Size &&
+	sameName := t.Name == other.Name || t.Kind == Raw || t.Kind == Record // these kinds have two spellings
+	return t.Kind == other.Kind && sameName && t.Size == other.Size &&
 		t.BigEndian == other.BigEndian && t.Unit == other.Unit && t.Scale == other.Scale &&
 		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
 			return a.Name == b.Name && slices.Equal(a.Shape, b.Shape) && a.Type.Equal(b.Type)

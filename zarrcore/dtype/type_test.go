@@ -53,7 +53,7 @@ func TestNamesInBothVersions(t *testing.T) {
 		{"<m8", `"<m8"`, `{"name":"numpy.timedelta64","configuration":{"unit":"generic","scale_factor":1}}`, 8},
 		{
 			`[[["title","a"],">i2"],["","|b1"]]`, `[["a","<i2"],["f1","|b1"]]`,
-			`{"name":"struct","configuration":{"fields":[{"name":"a","data_type":"int16"},{"name":"f1","data_type":"bool"}]}}`, 3,
+			`{"name":"structured","configuration":{"fields":[["a","int16"],["f1","bool"]]}}`, 3,
 		},
 	} {
 		parsed := typeOf(t, c.given)
@@ -71,11 +71,24 @@ func TestOtherV3Names(t *testing.T) {
 		`"r24"`:                   "|V3",
 		`{"name":"float32"}`:      "<f4",
 		`"variable_length_bytes"`: "bytes",
-		`{"name":"structured","configuration":{"fields":[["a","int16"]]}}`: `[["a","<i2"]]`,
+		`{"name":"struct","configuration":{"fields":[{"name":"a","data_type":"int16"}]}}`: `[["a","<i2"]]`,
 	} {
 		if parsed, err := ParseV3(value(t, v3)); err != nil || !parsed.Equal(typeOf(t, v2)) {
 			t.Errorf("%s reads as %v, %v", v3, parsed, err)
 		}
+	}
+}
+
+func TestStructIsWrittenAsItWasRead(t *testing.T) {
+	const given = `[{"name":"struct","configuration":{"fields":[{"name":"a","data_type":"float32"}]}},{"a":"0x7f800002"}]`
+	parts := jsondoc.Items(value(t, given))
+	parsed, err := ParseV3(parts[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	fill, err := parsed.ParseFill(parts[1])
+	if got := jsondoc.Marshal([]any{parsed.V3(), parsed.FillV3(fill)}); err != nil || string(got) != given {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 

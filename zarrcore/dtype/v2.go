@@ -38,7 +38,7 @@ func parseV2(v any) (Type, error) {
 		t, err := parseSpelling(spelling)
 		return t.WithEndian(big), err
 	case []any:
-		return record(v, parseFieldV2)
+		return record(earlierRecordName, v, parseFieldV2)
 	}
 	return Type{}, errors.New("expected a string or a list of fields")
 }

@@ -43,8 +43,8 @@ func parseV3(v any) (Type, error) {
 		return parseTimeV3(Datetime, name, configuration)
 	case timedeltaName:
 		return parseTimeV3(Timedelta, name, configuration)
-	case recordName, "structured":
-		return record(configuration.List("fields"), parseFieldV3)
+	case recordName, earlierRecordName:
+		return record(name, configuration.List("fields"), parseFieldV3)
 	}
 	if match := rawBitsName.FindStringSubmatch(name); match != nil {
 		if bits, _ := strconv.ParseInt(match[1], 10, 64); bits%8 == 0 {
@@ -94,9 +94,13 @@ func (t Type) V3() any {
 	case t.Kind == Record:
 		fields := make([]any, len(t.Fields))
 		for i, field := range t.Fields {
-			fields[i] = jsondoc.Object{{Name: "name", Value: field.Name}, {Name: "data_type", Value: field.typeV3().V3()}}
+			if dataType := field.typeV3().V3(); t.Name == earlierRecordName {
+				fields[i] = []any{field.Name, dataType}
+			} else {
+				fields[i] = jsondoc.Object{{Name: "name", Value: field.Name}, {Name: "data_type", Value: dataType}}
+			}
 		}
-		return jsondoc.NewExtension(recordName, jsondoc.Member{Name: "fields", Value: fields})
+		return jsondoc.NewExtension(t.Name, jsondoc.Member{Name: "fields", Value: fields})
 	}
 	return t.Name
 }
