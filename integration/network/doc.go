@@ -1,0 +1,2 @@
+// Package network tests mounts of buckets and web servers, all of them started on loopback.
+package network
