@@ -1,8 +1,13 @@
 // Package unzstd decodes Zstandard frames into a buffer of bounded size.
+//
+// The library copies a match that is nearer than 16 bytes one byte at a time, each waiting for the last. Shuffled
+// numbers, labels and masks are mostly such runs. So a frame of few, long sequences has its sequences carried out
+// here, around the library's Huffman decoder. Every other frame, and every damaged one, is the library's.
 package unzstd
 
 import (
 	"errors"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -10,14 +15,26 @@ import (
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/scratch"
 )
 
+// Decode writes the frames of src to dst and returns their size. It may spoil the rest of dst's capacity.
+func Decode(dst, src []byte) (int, error) {
+	if f, ok := parseFrame(src, len(dst)); ok && f.sparse() {
+		if n, ok := f.decode(dst); ok {
+			return n, nil
+		}
+	}
+	return decodeByLibrary(dst, src)
+}
+
 // The output buffer is the window, so a frame that asks for a huge one costs nothing.
 const anyWindow = 1 << 41
 
-var decoders sync.Pool
+var libraryDecoders sync.Pool
 
-// Decode writes the frames of src to dst and returns their size. It may use dst's spare capacity as scratch.
-func Decode(dst, src []byte) (int, error) {
-	decoder, ok := decoders.Get().(*zstd.Decoder)
+func decodeByLibrary(dst, src []byte) (int, error) {
+	if len(src) == 0 {
+		return 0, errors.New("the stream is empty")
+	}
+	decoder, ok := libraryDecoders.Get().(*zstd.Decoder)
 	if !ok {
 		var err error
 		decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false),
@@ -26,12 +43,9 @@ func Decode(dst, src []byte) (int, error) {
 			return 0, err
 		}
 	}
-	defer decoders.Put(decoder)
-	if len(src) == 0 {
-		return 0, errors.New("the stream is empty")
-	}
+	defer libraryDecoders.Put(decoder)
 	out, err := decoder.DecodeAll(src, dst[:0])
-	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || len(out) > len(dst) {
+	if len(out) > len(dst) || err != nil && outOfRoom(err, len(dst)-len(out)) {
 		return 0, scratch.OverflowError{}
 	}
 	if err != nil {
@@ -41,4 +55,10 @@ func Decode(dst, src []byte) (int, error) {
 		copy(dst, out)
 	}
 	return len(out), nil
+}
+
+// outOfRoom recognises the library's ways of saying so. It blames the block if room runs out within one.
+func outOfRoom(err error, room int) bool {
+	return errors.Is(err, zstd.ErrDecoderSizeExceeded) ||
+		room < maxBlockBytes && strings.Contains(err.Error(), "bigger than max block size")
 }
