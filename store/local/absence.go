@@ -23,6 +23,9 @@ func (e *keyError) Unwrap() error { return e.cause }
 
 // explain tells a key that is definitely absent from one that merely cannot be reached.
 func (d *directory) explain(path string, err error) error {
+	if errors.Is(err, unix.ENAMETOOLONG) && len(path) < unix.PathMax {
+		return store.ErrNotFound // no file can have such a name
+	}
 	if !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ENOTDIR) {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -65,8 +66,10 @@ func TestLinksAreFollowedButNotInCircles(t *testing.T) {
 		must(t, os.Symlink(target, filepath.Join(dir, link)))
 	}
 	storetest.Want(t, s, "a/b/0", store.Request{}, []byte("annexed"))
-	if _, err := s.Stat(t.Context(), "a/b/kept/absent"); !errors.Is(err, store.ErrNotFound) {
-		t.Errorf("an absent key behind a sound link: %v", err)
+	for _, name := range []string{"absent", strings.Repeat("long", 100)} {
+		if _, err := s.Stat(t.Context(), "a/b/kept/"+name); !errors.Is(err, store.ErrNotFound) {
+			t.Errorf("an absent key behind a sound link: %v", err)
+		}
 	}
 	if got, want := storetest.Names(t, s, "a/b"), []string{"0", "file", "kept/"}; !slices.Equal(got, want) {
 		t.Errorf("listed %q, want %q", got, want)

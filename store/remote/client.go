@@ -22,6 +22,7 @@ const (
 type Client struct {
 	transport *http.Transport
 	counters  *store.Counters
+	confined  bool
 }
 
 // NewClient returns a client for many parallel transfers. The TLS settings may be nil.
@@ -46,6 +47,12 @@ func NewClient(counters *store.Counters, settings *tls.Config) *Client {
 	}}
 }
 
+// Confined returns a client on the same connections that follows no redirect to another host over
+// plain HTTP.
+func (c *Client) Confined() *Client {
+	return &Client{transport: c.transport, counters: c.counters, confined: true}
+}
+
 // RoundTrip sends one request.
 func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
 	c.counters.Requests.Add(1)
@@ -61,13 +68,13 @@ func (c *Client) Do(request *http.Request) (*http.Response, error) { return c.Ro
 
 // Follow sends a request and follows redirects, taking no credentials to another host.
 func (c *Client) Follow(request *http.Request) (*http.Response, error) {
-	return (&http.Client{Transport: c, CheckRedirect: checkRedirect}).Do(request)
+	return (&http.Client{Transport: c, CheckRedirect: c.checkRedirect}).Do(request)
 }
 
 // Close ends the idle connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
-func checkRedirect(next *http.Request, earlier []*http.Request) error {
+func (c *Client) checkRedirect(next *http.Request, earlier []*http.Request) error {
 	if len(earlier) >= mostRedirects {
 		return Final("more than %d redirects", mostRedirects)
 	}
@@ -77,6 +84,9 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	next.Header.Del("Referer") // it holds the signed query
 	if next.URL.Host != earlier[0].URL.Host {
 		next.Header.Del("Authorization")
+		if c.confined && next.URL.Scheme != "https" {
+			return Final("refusing a redirect over plain HTTP to another host")
+		}
 	}
 	return nil
 }

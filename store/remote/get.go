@@ -147,7 +147,7 @@ func (s *remoteStore) resume(ctx context.Context, p *patience, query Query, vers
 		return nil, finalError{store.ErrChanged}
 	}
 	// The object was there a moment ago, so AbsentStatus must not read a refusal as absence.
-	if refusal, ok := errors.AsType[*StatusError](err); ok && !refusal.transient() {
+	if err != nil && !worthRetrying(err) && !errors.Is(err, store.ErrChanged) {
 		return nil, Final("in mid-transfer: %s", err.Error())
 	}
 	return next, err

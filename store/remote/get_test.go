@@ -172,10 +172,17 @@ func TestOnlyAChosenStatusMeansAbsent(t *testing.T) {
 	if err := storetest.WantFailure(t, s, "x", "--absent-status 403"); !errors.Is(err, store.ErrDenied) {
 		t.Errorf("%v is not ErrDenied", err)
 	}
-	s.policy.AbsentStatus = []int{http.StatusForbidden}
-	if _, err := s.Stat(t.Context(), "x"); !errors.Is(err, store.ErrNotFound) {
-		t.Errorf("with the status chosen: %v", err)
+	for _, status := range []int{http.StatusForbidden, http.StatusInternalServerError} {
+		s := serve(t, slowstore.Options{}, refusing(status, always))
+		s.policy.AbsentStatus = []int{status}
+		if _, err := s.Stat(t.Context(), "x"); !errors.Is(err, store.ErrNotFound) {
+			t.Errorf("with %d chosen: %v", status, err)
+		}
 	}
+	s = serve(t, slowstore.Options{}, firstly(1, breakingOff(func(*http.Request) {}), refusing(http.StatusForbidden, always)))
+	s.policy.AbsentStatus = []int{http.StatusForbidden}
+	s.put("x", []byte("data"))
+	_ = storetest.WantFailure(t, s, "x", "mid-transfer")
 }
 
 func TestSecretsStayWithTheirHost(t *testing.T) {

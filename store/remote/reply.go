@@ -35,6 +35,8 @@ func (s *remoteStore) ask(ctx context.Context, p *patience, query Query) (*reply
 	})
 	if hasStatus(err, http.StatusPreconditionFailed) {
 		return nil, finalError{store.ErrChanged}
+	} else if hasStatus(err, s.policy.AbsentStatus...) {
+		return nil, finalError{err}
 	} else if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,8 @@ type location struct {
 	path string
 	// address is the whole URL, for HTTP only.
 	address *url.URL
+	// foreign marks a location that a remote reference file chose, and not the user.
+	foreign bool
 }
 
 // account says which client reaches a location.

@@ -42,11 +42,11 @@ type Options struct {
 // Opener opens any number of sources, which share its clients, connections and caches. It is safe
 // for concurrent use.
 type Opener struct {
-	options Options
-	policy  *remote.Policy
-	client  *remote.Client
-	cache   *disk.Cache // nil without CacheDir
-	indexes *zip.Indexes
+	options  Options
+	policy   *remote.Policy
+	client   *remote.Client
+	cache    *disk.Cache // nil without CacheDir
+	inflater *zip.Inflater
 
 	// The services are made on first use, so that a local mount reads no cloud configuration.
 	mutex    sync.Mutex
@@ -67,7 +67,7 @@ func NewOpener(options Options) (*Opener, error) {
 		options:  options,
 		policy:   &remote.Policy{Timeout: cmp.Or(options.Timeout, DefaultTimeout), AbsentStatus: options.AbsentStatus, Log: options.Log},
 		client:   remote.NewClient(options.Counters, nil),
-		indexes:  zip.NewIndexes(),
+		inflater: zip.NewInflater(),
 		services: map[account]service{},
 	}
 	if options.CacheDir != "" {

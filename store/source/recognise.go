@@ -151,7 +151,7 @@ func (o *Opener) openFile(ctx context.Context, at location, found kind) (store.S
 	case err != nil:
 		return nil, err
 	case found == archive:
-		return zip.Open(ctx, holder, key, o.indexes)
+		return zip.Open(ctx, holder, key, o.inflater)
 	case found == references:
 		return reference.OpenJSON(ctx, holder, key, o.targets(at))
 	}

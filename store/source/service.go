@@ -65,7 +65,11 @@ func (o *Opener) folder(ctx context.Context, at location) (store.Store, error) {
 func (o *Opener) object(ctx context.Context, at location) (holder store.Store, key string, err error) {
 	switch {
 	case at.address != nil:
-		return o.remote(web.Object(o.client, at.address), "object "+at.address.String()), path.Base(at.path), nil
+		client := o.client
+		if at.foreign {
+			client = client.Confined()
+		}
+		return o.remote(web.Object(client, at.address), "object "+at.address.String()), path.Base(at.path), nil
 	case at.isLocal():
 		at.path, key = "/", at.path[1:]
 	default:

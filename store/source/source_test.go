@@ -129,13 +129,17 @@ func TestTargetsOfReferences(t *testing.T) {
 	dir := t.TempDir()
 	put := storetest.Writer(t, dir)
 	files := slowstore.Handler(dir, slowstore.Options{})
+	other := serve(t, files.ServeHTTP)
 	home := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/moved.bin" {
+			http.Redirect(w, r, other+"/open.bin", http.StatusFound)
+			return
+		}
 		if signed := r.URL.RawQuery == "sig=secret"; signed == (r.URL.Path == "/open.bin") {
 			t.Errorf("asked for %s", r.URL)
 		}
 		files.ServeHTTP(w, r)
 	})
-	other := serve(t, files.ServeHTTP)
 	for _, name := range []string{"refs/a b.bin", "above.bin", "open.bin"} {
 		put(name, []byte("..data.."))
 	}
@@ -145,6 +149,7 @@ func TestTargetsOfReferences(t *testing.T) {
 	}{
 		{"a b.bin", ""}, {"./a b.bin", ""}, {"../above.bin", ""}, {home + "/open.bin", ""},
 		{other + "/open.bin", "another host"},
+		{home + "/moved.bin", "another host"},
 		{filepath.Join(dir, "open.bin"), "local files"},
 		{"file://" + dir + "/refs/a%20b.bin", "local files"},
 		{"FILE://" + dir + "/open.bin", "local files"},

@@ -17,13 +17,14 @@ func (o *Opener) targets(origin location) reference.Targets {
 		if err != nil {
 			return nil, "", err
 		}
+		at.foreign = !origin.isLocal()
 		return o.object(ctx, at)
 	}
 }
 
-// resolve gives a relative target the origin's secrets, since it is on the same host, and an
-// absolute one only its own. Someone else's file must not make us read this machine's files, or
-// the services of its network, which mostly speak plain HTTP.
+// resolve passes the origin's secrets on only to a relative target, or to one in the same Azure
+// container. Someone else's file must not make us read this machine's files, or the services of its
+// network, which mostly speak plain HTTP.
 func resolve(origin location, target string) (location, error) {
 	if !schemePrefix.MatchString(target) && !path.IsAbs(target) {
 		return origin.beside(target)
@@ -36,6 +37,8 @@ func resolve(origin location, target string) (location, error) {
 		return location{}, errors.New("a remote reference file may not point at local files; if you trust it, download it and mount the copy")
 	case at.scheme == "http" && (origin.scheme != "http" || !strings.EqualFold(hostAndPort(origin), hostAndPort(at))):
 		return location{}, errors.New("a remote reference file may not point over plain HTTP at another host; if you trust it, download it and mount the copy")
+	case at.scheme == "az" && at.signature == "" && at.bucket == origin.bucket && origin.scheme == "az" && (at.name == "" || at.name == origin.name):
+		at.account = origin.account
 	}
 	return at, nil
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"iter"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/btree"
@@ -36,14 +37,17 @@ var (
 // directory is the table of members of one version of an archive. It is parsed here because the
 // zip libraries hide where a member starts, and keep several hundred bytes for each.
 type directory struct {
-	holder  store.Store
-	key     string
-	info    store.Info
-	read    time.Time
-	members *btree.BTreeG[*member]
+	holder   store.Store
+	key      string
+	info     store.Info
+	loaded   time.Time
+	members  *btree.BTreeG[*member]
+	inflater *Inflater
+	// usualExtra is the size of the extra fields in every header read so far.
+	usualExtra atomic.Int32
 }
 
-func readDirectory(ctx context.Context, holder store.Store, key string) (*directory, error) {
+func readDirectory(ctx context.Context, holder store.Store, key string, inflater *Inflater) (*directory, error) {
 	tail, info, err := holder.Get(ctx, key, store.Request{Offset: -longestTail})
 	if err != nil {
 		return nil, err
@@ -53,17 +57,18 @@ func readDirectory(ctx context.Context, holder store.Store, key string) (*direct
 	if err != nil {
 		return nil, err
 	}
-	d := &directory{holder: holder, key: key, info: info}
+	d := &directory{holder: holder, key: key, info: info, inflater: inflater}
+	d.usualExtra.Store(extraUnknown)
 	d.members = btree.NewG(32, func(a, b *member) bool { return a.name < b.name })
 	records := bufio.NewReaderSize(io.MultiReader(
-		d.section(ctx, place.start, min(place.end, tailStart)),
+		&section{ctx: ctx, fetch: d.fetch, offset: place.start, end: min(place.end, tailStart)},
 		bytes.NewReader(tail[max(place.start-tailStart, 0):max(place.end-tailStart, 0)]),
 	), longestRecord)
 	// The count of records is not used: without ZIP64, writers let it wrap at 65,536.
 	for {
 		m, err := readMember(records, place)
 		if errors.Is(err, io.EOF) {
-			d.read = time.Now()
+			d.loaded = time.Now()
 			return d, nil
 		} else if err != nil {
 			return nil, err
@@ -155,35 +160,4 @@ func (d *directory) fetch(ctx context.Context, offset, length int64, allocate fu
 		return nil, fmt.Errorf("%w: a member reaches past its end", errDamaged)
 	}
 	return data, err
-}
-
-// section streams part of the archive in pieces.
-type section struct {
-	fetch       func(offset, length int64, allocate func(int) []byte) ([]byte, error)
-	offset, end int64
-	buffer      []byte
-	piece       bytes.Reader
-}
-
-const pieceSize = 4 << 20
-
-func (d *directory) section(ctx context.Context, start, end int64) io.Reader {
-	return &section{offset: start, end: end, fetch: func(offset, length int64, allocate func(int) []byte) ([]byte, error) {
-		return d.fetch(ctx, offset, length, allocate)
-	}}
-}
-
-func (s *section) Read(dst []byte) (int, error) {
-	if length := min(s.end-s.offset, pieceSize); s.piece.Len() == 0 && length > 0 {
-		if s.buffer == nil {
-			s.buffer = make([]byte, length) // the first piece is the longest
-		}
-		data, err := s.fetch(s.offset, length, func(n int) []byte { return s.buffer[:n] })
-		if err != nil {
-			return 0, err
-		}
-		s.piece.Reset(data)
-		s.offset += length
-	}
-	return s.piece.Read(dst)
 }

@@ -27,45 +27,47 @@ const (
 	bestDeflateRatio = 1032
 )
 
-// member is one record of the directory. The name of a folder ends in a slash.
+// member is a file in the archive, or a folder if its name ends in a slash.
 type member struct {
-	name                    string
+	name string
+	record
+	headerSize atomic.Uint32 // zero until the member's own header has been read
+}
+
+// record is what the directory says of a member.
+type record struct {
 	header, packed, size    int64
 	crc                     uint32
-	likelyHeaderSize        uint32
-	headerSize              atomic.Uint32 // zero until the member's own header has been read
-	method                  uint16
+	method, nameSize        uint16
 	encrypted, symbolicLink bool
 }
 
 // readMember returns io.EOF after the last record, and an empty name for one that is no key.
 func readMember(records *bufio.Reader, place placement) (*member, error) {
-	record, err := records.Peek(recordSize)
-	if len(record) == 0 {
+	raw, err := records.Peek(recordSize)
+	if len(raw) == 0 {
 		return nil, err
 	}
-	if err != nil || string(record[:4]) != recordMagic {
+	if err != nil || string(raw[:4]) != recordMagic {
 		return nil, badRecord(err)
 	}
-	nameSize, extraSize := int(le.Uint16(record[28:])), int(le.Uint16(record[30:]))
-	if record, err = records.Peek(recordSize + nameSize + extraSize + int(le.Uint16(record[32:]))); err != nil {
+	nameSize, extraSize := int(le.Uint16(raw[28:])), int(le.Uint16(raw[30:]))
+	if raw, err = records.Peek(recordSize + nameSize + extraSize + int(le.Uint16(raw[32:]))); err != nil {
 		return nil, badRecord(err)
 	}
 	const fromUnix, typeBits, linkType = 3, 0o170000, 0o120000
-	m := &member{
-		name:   keyOf(string(record[recordSize:][:nameSize])),
-		method: le.Uint16(record[10:]), crc: le.Uint32(record[16:]),
-		packed: int64(le.Uint32(record[20:])), size: int64(le.Uint32(record[24:])), header: int64(le.Uint32(record[42:])),
-		encrypted:        record[8]&1 != 0,
-		symbolicLink:     record[5] == fromUnix && le.Uint16(record[40:])&typeBits == linkType,
-		likelyHeaderSize: uint32(headerSize + nameSize + extraSize + headerSlack),
-	}
-	m.widen(record[recordSize+nameSize:][:extraSize])
+	m := &member{name: keyOf(string(raw[recordSize:][:nameSize])), record: record{
+		method: le.Uint16(raw[10:]), crc: le.Uint32(raw[16:]), nameSize: uint16(nameSize),
+		packed: int64(le.Uint32(raw[20:])), size: int64(le.Uint32(raw[24:])), header: int64(le.Uint32(raw[42:])),
+		encrypted:    raw[8]&1 != 0,
+		symbolicLink: raw[5] == fromUnix && le.Uint16(raw[40:])&typeBits == linkType,
+	}}
+	m.widen(raw[recordSize+nameSize:][:extraSize])
 	if m.size < 0 || m.packed < 0 || m.header < 0 || m.header > place.start-place.shift || m.packed > place.start {
 		return nil, fmt.Errorf("%w: the member %q lies outside it", errDamaged, m.name)
 	}
 	m.header += place.shift
-	_, err = records.Discard(len(record))
+	_, err = records.Discard(len(raw))
 	return m, err
 }
 

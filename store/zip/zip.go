@@ -25,16 +25,15 @@ const (
 type archive struct {
 	holder  store.Store
 	key     string
-	indexes *Indexes
 	current atomic.Pointer[directory]
 	// flights lets concurrent readers share one check, or one rereading, of the archive.
 	flights singleflight.Group
 }
 
 // Open reads the directory of the archive at a key of holder, which the caller keeps open and closes.
-func Open(ctx context.Context, holder store.Store, key string, indexes *Indexes) (store.Store, error) {
-	a := &archive{holder: holder, key: key, indexes: indexes}
-	d, err := readDirectory(ctx, holder, key)
+func Open(ctx context.Context, holder store.Store, key string, inflater *Inflater) (store.Store, error) {
+	a := &archive{holder: holder, key: key}
+	d, err := readDirectory(ctx, holder, key, inflater)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +54,7 @@ func (a *archive) Get(ctx context.Context, key string, request store.Request) (d
 			data = []byte{}
 			return a.confirm(ctx, d)
 		}
-		data, err = a.read(ctx, d, m, offset, length, request)
+		data, err = d.read(ctx, m, offset, length, request)
 		return err
 	})
 	if err == nil && refusal != nil {
@@ -115,7 +114,7 @@ func (a *archive) withDirectory(ctx context.Context, key string, operation func(
 	for attempt := 0; ; attempt++ {
 		d := a.current.Load()
 		err := store.ErrChanged
-		if !d.info.Weak || attempt > 0 || time.Since(d.read) < weakTrust {
+		if !d.info.Weak || attempt > 0 || time.Since(d.loaded) < weakTrust {
 			err = operation(d)
 		}
 		if err == nil {
@@ -150,7 +149,7 @@ func (a *archive) reread(ctx context.Context, stale *directory) error {
 		if a.current.Load() != stale {
 			return nil
 		}
-		d, err := readDirectory(ctx, a.holder, a.key)
+		d, err := readDirectory(ctx, a.holder, a.key, stale.inflater)
 		if err == nil {
 			a.current.Store(d)
 		}

@@ -25,8 +25,11 @@ func pack(t testing.TB, method uint16, files ...file) []byte {
 	writer := stdzip.NewWriter(&archive)
 	for _, f := range files {
 		header := &stdzip.FileHeader{Name: f.name, Method: method}
-		if f.name == "link" {
+		switch f.name {
+		case "link":
 			header.SetMode(fs.ModeSymlink)
+		case "aligned":
+			header.Extra = make([]byte, 400)
 		}
 		member, err := writer.CreateHeader(header)
 		if err == nil {
@@ -46,7 +49,7 @@ func open(t testing.TB, archive []byte) (store.Store, *storetest.Memory) {
 	holder := storetest.NewMemory()
 	holder.IsRemote = true
 	holder.Put("a.zip", archive)
-	s, err := zip.Open(t.Context(), holder, "a.zip", zip.NewIndexes())
+	s, err := zip.Open(t.Context(), holder, "a.zip", zip.NewInflater())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,6 +100,19 @@ func TestManyMembersBehindAPreamble(t *testing.T) {
 	}
 	if listed := len(storetest.Names(t, s, "c")); listed != len(files) {
 		t.Errorf("listed %d members", listed)
+	}
+}
+
+func TestAWholeMemberIsOneRequest(t *testing.T) {
+	chunk := storetest.Noise(1, 1<<20)
+	for _, method := range []uint16{stdzip.Store, stdzip.Deflate} {
+		s, holder := open(t, pack(t, method, file{"zarr.json", []byte("{}")}, file{"c/0", chunk}, file{"aligned", chunk}))
+		storetest.Want(t, s, "zarr.json", store.Request{}, []byte("{}"))
+		storetest.Want(t, s, "c/0", store.Request{}, chunk)
+		if requests := holder.Counters.Requests.Load(); requests != 3 {
+			t.Errorf("%d requests for the directory and two members", requests)
+		}
+		storetest.Want(t, s, "aligned", store.Request{}, chunk)
 	}
 }
 
@@ -163,7 +179,7 @@ func TestRefusals(t *testing.T) {
 	holder.Delete("a.zip")
 	_ = storetest.WantFailure(t, s, "absent")
 	holder.Put("a.zip", archive[:len(archive)-5])
-	if _, err := zip.Open(t.Context(), holder, "a.zip", zip.NewIndexes()); err == nil || !strings.Contains(err.Error(), "cut short") {
+	if _, err := zip.Open(t.Context(), holder, "a.zip", zip.NewInflater()); err == nil || !strings.Contains(err.Error(), "cut short") {
 		t.Errorf("a truncated archive: %v", err)
 	}
 }
@@ -172,7 +188,7 @@ func TestReplacementUnderAWeakVersion(t *testing.T) {
 	holder := storetest.NewMemory()
 	holder.IsWeak = true
 	holder.Put("a.zip", pack(t, stdzip.Store, file{"x", []byte("one")}, file{"y", []byte("two")}))
-	s, err := zip.Open(t.Context(), holder, "a.zip", zip.NewIndexes())
+	s, err := zip.Open(t.Context(), holder, "a.zip", zip.NewInflater())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -187,7 +203,7 @@ func FuzzArchive(f *testing.F) {
 	f.Fuzz(func(t *testing.T, archive []byte) {
 		holder := storetest.NewMemory()
 		holder.Put("a.zip", archive)
-		s, err := zip.Open(t.Context(), holder, "a.zip", zip.NewIndexes())
+		s, err := zip.Open(t.Context(), holder, "a.zip", zip.NewInflater())
 		if err != nil {
 			return
 		}
