@@ -87,7 +87,7 @@ type jsonParser struct {
 func (p *jsonParser) member(name []byte) {
 	switch key, first := string(name), p.peek(); {
 	case key == "version":
-		version := string(bytes.Trim(p.value(), `"`))
+		version := string(bytes.TrimSuffix(bytes.Trim(p.value(), `"`), []byte(".0")))
 		p.nested = p.nested || version == "1"
 		if version != "0" && version != "1" && p.err == nil {
 			p.err = fmt.Errorf("version %.20s is not supported; versions 0 and 1 are", version)

@@ -62,17 +62,7 @@ func wantFailure(t *testing.T, s store.Store, key, reason string) {
 
 func wantListing(t *testing.T, s store.Store, folder string, want ...string) {
 	t.Helper()
-	var got []string
-	for entry, err := range s.List(t.Context(), folder) {
-		if err != nil {
-			t.Fatal(err)
-		}
-		if entry.Folder {
-			entry.Name += "/"
-		}
-		got = append(got, entry.Name)
-	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	if got := storetest.Names(t, s, folder); !slices.Equal(got, want) {
 		t.Errorf("%q lists %q, want %q", folder, got, want)
 	}
 }
@@ -97,7 +87,7 @@ func TestEveryValueInEverySavedForm(t *testing.T) {
 	}
 	for name, document := range map[string]string{
 		"version 0":           everyValue,
-		"version 1":           `{"version": 1, "gen": [], "made": 2024, "refs": ` + everyValue + `}`,
+		"version 1":           `{"version": 1.0, "gen": [], "made": 2024, "refs": ` + everyValue + `}`,
 		"templates come last": `{"refs": ` + strings.ReplaceAll(everyValue, "digits", "{{ a }}g{{b}}") + `, "templates": {"a": "di", "b": "its"}, "version": 1}`,
 		"BOM and CRLF":        "\ufeff" + strings.ReplaceAll(everyValue, "\n", "\r\n") + "\r\n",
 		"UTF-16LE":            utf16(unicode.LittleEndian),

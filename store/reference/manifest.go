@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -141,8 +142,8 @@ func (g *chunkGrid) number(name string) (number int64, ok bool) {
 
 func (g *chunkGrid) name(number int64) string {
 	fields := make([]string, len(g.counts))
-	for axis := len(fields) - 1; axis >= 0; axis-- {
-		fields[axis], number = strconv.FormatInt(number%g.counts[axis], 10), number/g.counts[axis]
+	for axis, count := range slices.Backward(g.counts) {
+		fields[axis], number = strconv.FormatInt(number%count, 10), number/count
 	}
 	return strings.Join(fields, g.separator)
 }

@@ -122,3 +122,23 @@ func TestIsParquet(t *testing.T) {
 		}
 	}
 }
+
+// FuzzParquet checks that damage gives an error or usable rows, and never a crash.
+func FuzzParquet(f *testing.F) {
+	var seed bytes.Buffer
+	if err := parquet.Write(&seed, []parquetRow{{"a", 2, 3, nil}, {}, {Raw: []byte("b")}}); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(seed.Bytes())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		p, err := parsePartition(bytes.NewReader(data))
+		if err != nil {
+			return
+		}
+		for i := range p.rows {
+			if r, _ := p.find(int64(i)); r.offset < 0 || r.length < wholeTarget {
+				t.Errorf("row %d is %+v", i, r)
+			}
+		}
+	})
+}

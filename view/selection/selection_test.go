@@ -34,7 +34,7 @@ func contents(t *testing.T, v dataset.Variable) string {
 	if err := zarrcore.NewReading(t.Context()).Read(v.Array, box, data); err != nil {
 		t.Fatal(err)
 	}
-	return fmt.Sprint(v.Array.Shape, data)
+	return fmt.Sprintf("%d %d", v.Array.Shape, data)
 }
 
 func mustParse(t *testing.T, text string) Selection {

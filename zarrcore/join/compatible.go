@@ -58,7 +58,7 @@ func firstDifference(a, b *meta.Description) *difference {
 			return &difference{name, describeValue(x), describeValue(y)}
 		}
 	}
-	if a.HasMarker != b.HasMarker || a.HasMarker && !bytes.Equal(a.Marker, b.Marker) && !(isNaN(a.Type, a.Marker) && isNaN(b.Type, b.Marker)) {
+	if !sameMarker(a, b) {
 		return &difference{"missing-data marker (_FillValue)", describeMarker(a), describeMarker(b)}
 	}
 	return nil
@@ -78,7 +78,11 @@ func describeMarker(d *meta.Description) string {
 	return describeValue(d.Type.FillV3(d.Marker))
 }
 
-// isNaN serves markers, where any NaN masks every NaN.
-func isNaN(t dtype.Type, item []byte) bool {
-	return t.Kind == dtype.Float && math.IsNaN(floatOf(t, item))
+// sameMarker takes all NaNs for one, since any of them masks the others.
+func sameMarker(a, b *meta.Description) bool {
+	if !a.HasMarker || !b.HasMarker {
+		return a.HasMarker == b.HasMarker
+	}
+	bothNaN := a.Type.Kind == dtype.Float && math.IsNaN(floatOf(a.Type, a.Marker)) && math.IsNaN(floatOf(b.Type, b.Marker))
+	return bothNaN || bytes.Equal(a.Marker, b.Marker)
 }

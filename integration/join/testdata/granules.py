@@ -13,6 +13,12 @@ import numpy as np
 import xarray as xr
 
 SHAPES = [(37, 20), (41, 18), (30, 23)]
+# Several files an array; the other writer; one padded file whose URLs are in a dictionary.
+PARQUET: list[dict[str, int | str]] = [
+    {"record_size": 4},
+    {"record_size": 5, "engine": "pyarrow"},
+    {"categorical_threshold": 1},
+]
 
 
 def granule(day: int) -> xr.Dataset:
@@ -34,7 +40,7 @@ def granule(day: int) -> xr.Dataset:
 
 
 def write(folder: Path) -> None:
-    from kerchunk.df import refs_to_dataframe
+    from fsspec.implementations.reference import LazyReferenceMapper
     from kerchunk.hdf import SingleHdf5ToZarr
 
     os.chdir(folder)
@@ -44,7 +50,10 @@ def write(folder: Path) -> None:
         with open(name, "rb") as file:
             references = SingleHdf5ToZarr(file, name, inline_threshold=100).translate()
         Path(f"day{day}.json").write_text(json.dumps(references))
-        refs_to_dataframe(references, f"day{day}.parq", record_size=4)
+        parquet = LazyReferenceMapper.create(f"day{day}.parq", **PARQUET[day])
+        for key in sorted(references["refs"]):
+            parquet[key] = references["refs"][key]
+        parquet.flush()
     xr.concat(padded(folder, ["line", "pixel"]), "day").to_netcdf("stacked.nc")
 
 

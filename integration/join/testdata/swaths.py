@@ -55,7 +55,9 @@ def check_selections(mount: Path, whole: xr.Dataset, selections: list[dict[str, 
         for text in spellings(named) + spellings(positional):
             values = want["height"].values
             for extension in ("npy", "F.npy"):
-                np.testing.assert_array_equal(np.load(mount / f"height/data@{text}.{extension}"), values, text, strict=True)
+                np.testing.assert_array_equal(
+                    np.load(mount / f"height/data@{text}.{extension}"), values, text, strict=True
+                )
             assert (mount / f"height/data@{text}.raw").read_bytes() == values.tobytes(), text
             assert (mount / f"height/data@{text}.F.raw").read_bytes() == values.tobytes("F"), text
             xr.testing.assert_equal(xr.load_dataset(mount / f"height/data@{text}.nc")["height"], want["height"])
@@ -68,7 +70,9 @@ def check(plain: Path, stacked: Path) -> None:
     check_selections(plain, swath(1), [{"line": slice(1, -1, 3)}, {"pixel": -1, "line": slice(5, 99)}])
     parts = [swath(day).pad(line=(0, 12 - lines), pixel=(0, 8 - pixels)) for day, (lines, pixels) in enumerate(SHAPES)]
     whole = xr.concat(parts, "day")
-    check_selections(stacked, whole, [{"day": 1}, {"pixel": slice(-4, None), "day": slice(None, None, 2)}, {"line": 10}])
+    check_selections(
+        stacked, whole, [{"day": 1}, {"pixel": slice(-4, None), "day": slice(None, None, 2)}, {"line": 10}]
+    )
     xr.testing.assert_equal(xr.open_zarr(stacked, consolidated=False).drop_vars("source"), whole)
     np.testing.assert_array_equal(np.loadtxt(stacked / "height/data@2.csv", delimiter=","), whole["height"][2])
 

@@ -20,7 +20,9 @@ def main() -> None:
     array = np.arange(60).reshape(5, 4, 3)
     for _ in range(300):
         indices: list[int | slice] = [
-            rng.randint(-5, 5) if rng.random() < 0.3 else slice(rng.choice(BOUNDS), rng.choice(BOUNDS), rng.choice(STEPS))
+            rng.randint(-5, 5)
+            if rng.random() < 0.3
+            else slice(rng.choice(BOUNDS), rng.choice(BOUNDS), rng.choice(STEPS))
             for _ in range(rng.randint(1, 3))
         ]
         try:
