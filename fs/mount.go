@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -65,7 +66,12 @@ func Mount(v *view.View, directory string, o Options) (*Server, error) {
 		close(s.ended)
 	}()
 	go s.evict(kernel, files.inodes.evicted)
-	if err = kernel.WaitMount(); err == nil {
+	// On Linux the kernel has shaken hands by now. WaitMount would open a file in the mount, and a daemon
+	// that is killed while it waits for itself can never exit.
+	if runtime.GOOS != "linux" {
+		err = kernel.WaitMount()
+	}
+	if err == nil {
 		s.place, err = mountpoint.Find(directory)
 	}
 	if err != nil {
@@ -116,6 +122,10 @@ func mountOptions(o Options) *fuse.MountOptions {
 		DisableReadDirPlus:       true, // it would make an inode for every name listed
 		ExplicitDataCacheControl: true, // Open decides whether pages stay
 		Logger:                   zap.NewStdLog(o.Log),
+		PanicHandler: func(cause any) fuse.Status {
+			o.Log.Error("a request panicked", zap.Any("cause", cause), zap.Stack("stack"))
+			return fuse.EIO
+		},
 	}
 }
 

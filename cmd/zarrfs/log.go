@@ -14,6 +14,8 @@ import (
 type logFlags struct {
 	file  string
 	level logLevel
+	// serving is set for a mount. Other commands print their failures, which the log need not repeat.
+	serving bool
 }
 
 // logLevel is zap's level as a flag.
@@ -40,5 +42,8 @@ func (f *logFlags) open() (*zap.Logger, error) {
 		}
 	}
 	encoder := zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig())
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(output), f.level.Level)), nil
+	enabled := zap.LevelEnablerFunc(func(level zapcore.Level) bool {
+		return f.level.Enabled(level) && (level < zapcore.ErrorLevel || f.serving || f.file != "")
+	})
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(output), enabled)), nil
 }
