@@ -41,7 +41,7 @@ func TestOnePointDecodesFewChunks(t *testing.T) {
 	}
 	wantNumbers(t, harness.Python(t, "testdata/read_point.py", m.Path("data.nc"), "150", "120"), want...)
 	const holding = 2
-	wantDecodes(t, m, holding+timeChunks, 3*holding+timeChunks)
+	wantDecodes(t, m, holding+timeChunks, 3*holding)
 }
 
 func TestTimeMeanDecodesEachChunkOnce(t *testing.T) {

@@ -160,3 +160,14 @@ func TestNcdumpReadsShardedV3AsV2(t *testing.T) {
 		t.Errorf("got %d numbers that do not end in those of the store", len(got))
 	}
 }
+
+func TestNCZarrComesBackAsItWasWritten(t *testing.T) {
+	t.Parallel()
+	const description = "testdata/typed.cdl"
+	store := filepath.Join(t.TempDir(), "typed.zarr")
+	harness.Run(t, "ncgen", "-4", "-b", "-o", "file://"+store+"#mode=nczarr,file", description)
+	got := harness.Run(t, "ncdump", harness.Mount(t, store).Path("data.nc"))
+	if want := string(harness.ReadFile(t, description)); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}

@@ -52,7 +52,7 @@ func (v *variable) markMissingText() []hdf5.Attribute {
 	marker := string(v.Array.Marker)
 	switch v.Array.Type.Kind {
 	case dtype.FixedString:
-		marker = decodeUTF32(v.Array.Marker)
+		marker, _ = decodeUTF32(v.Array.Marker) // it came from JSON text
 	case dtype.FixedBytes:
 		marker = string(bytes.TrimRight(v.Array.Marker, "\x00"))
 	}

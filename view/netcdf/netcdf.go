@@ -92,6 +92,7 @@ func (b *builder) variables(g *dataset.Group, path string) ([]*variable, error) 
 	}
 	var variables []*variable
 	for _, source := range g.Variables {
+		source.Array = withoutScalarAxis(source.Array)
 		f, err := formOf(&source.Array.Description)
 		if err == nil && f.measured {
 			f, err = b.textForm(source.Array)

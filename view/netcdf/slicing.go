@@ -51,7 +51,11 @@ func planChunks(shape, chunk []int64, elementSize int) hdf5.Chunks {
 			thickness = divisor
 		}
 	}
-	return sliceBlock(block, axis, thickness)
+	c := sliceBlock(block, axis, thickness)
+	// A block that is deep as well as one of many in a map was chunked for series.
+	deep := slices.ContainsFunc(block[:max(len(block)-2, 1)], func(edge int64) bool { return edge > 1 })
+	c.Probed = deep && !isRowMajor(shape, block, elementSize)
+	return c
 }
 
 // planRows cuts an array along its first axis only, so that its elements stay in row-major order.

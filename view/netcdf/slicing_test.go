@@ -18,7 +18,7 @@ func TestPlanChunks(t *testing.T) {
 		"a prime edge":      {edges{1e8}, edges{1000003}, edges{12196}, edges{1000072}},
 		"a chunk too large": {edges{3, 5}, edges{100, 100}, edges{3, 5}, edges{3, 5}},
 	} {
-		want := hdf5.Chunks{Shape: c.slice, Block: c.block}
+		want := hdf5.Chunks{Shape: c.slice, Block: c.block, Probed: name == "time series" || name == "small cubes"}
 		if got := planChunks(c.shape, c.zarr, 4); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}

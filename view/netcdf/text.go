@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/netcdf/hdf5"
@@ -20,7 +21,11 @@ const (
 	characterRunBytes = 128 << 10
 )
 
-const errTooMuchText = unfitError("its text takes more than the memory budget; raise --memory or select a part")
+const (
+	errTooMuchText = unfitError("its text takes more than the memory budget; raise --memory or select a part")
+	errNotUnicode  = unfitError("a value holds a code point that UTF-8 lacks; read the array's data.npy")
+	errEndsWithNUL = unfitError("a value ends in a NUL, which NetCDF takes for padding; read the array's data.jsonl")
+)
 
 // StringCount is how many strings Build must read to lay an array out.
 func StringCount(d *meta.Description) int64 {
@@ -38,10 +43,9 @@ func (f form) holdsStrings() bool { return f.measured && f.inner.length == 0 }
 
 // survey is what decides the form of a text variable.
 type survey struct {
-	bytes       int64
-	longest     int
-	hasNUL      bool
-	endsWithNUL bool
+	bytes   int64
+	longest int
+	hasNUL  bool
 }
 
 // textForm reads an array's text, and charges its size to the file's budget.
@@ -54,9 +58,6 @@ func (b *builder) textForm(a *zarrcore.Array) (form, error) {
 	s, err := b.survey(a, count)
 	if err != nil {
 		return form{}, err
-	}
-	if s.endsWithNUL {
-		return form{}, unfitError("a value ends in a NUL, which NetCDF takes for padding; read the array's data.jsonl")
 	}
 
 	f, size := form{item: hdf5.String}, s.bytes+count*hdf5.StringOverhead
@@ -89,7 +90,9 @@ func (b *builder) survey(a *zarrcore.Array, count int64) (survey, error) {
 			s.bytes += int64(len(value))
 			s.longest = max(s.longest, len(value))
 			s.hasNUL = s.hasNUL || strings.Contains(value, "\x00")
-			s.endsWithNUL = s.endsWithNUL || strings.HasSuffix(value, "\x00")
+			if strings.HasSuffix(value, "\x00") {
+				return survey{}, errEndsWithNUL
+			}
 		}
 		if s.bytes > b.Limit {
 			return survey{}, errTooMuchText
@@ -142,14 +145,18 @@ func readText(r *zarrcore.Reading, a *zarrcore.Array, from, to int64) ([]string,
 			return nil, err
 		}
 		for ; len(items) > 0; items = items[size:] {
-			values = append(values, decodeUTF32(items[:size]))
+			value, ok := decodeUTF32(items[:size])
+			if !ok {
+				return nil, errNotUnicode
+			}
+			values = append(values, value)
 		}
 	}
 	return values, nil
 }
 
 // decodeUTF32 converts one element of NumPy's type U, without its padding.
-func decodeUTF32(item []byte) string {
+func decodeUTF32(item []byte) (value string, ok bool) {
 	const width = 4
 	for len(item) > 0 && binary.LittleEndian.Uint32(item[len(item)-width:]) == 0 {
 		item = item[:len(item)-width]
@@ -157,7 +164,11 @@ func decodeUTF32(item []byte) string {
 	var text strings.Builder
 	text.Grow(len(item) / width)
 	for ; len(item) > 0; item = item[width:] {
-		text.WriteRune(rune(binary.LittleEndian.Uint32(item)))
+		r := rune(binary.LittleEndian.Uint32(item))
+		if !utf8.ValidRune(r) {
+			return "", false
+		}
+		text.WriteRune(r)
 	}
-	return text.String()
+	return text.String(), true
 }

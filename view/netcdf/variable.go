@@ -8,6 +8,7 @@ import (
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/netcdf/hdf5"
 	"github.com/zarrfs/zarrfs/zarrcore"
+	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
 // variable is an array on its way to being a dataset.
@@ -18,6 +19,14 @@ type variable struct {
 	name       string
 	dimensions []*dimension
 	dataset    *hdf5.Dataset
+}
+
+// withoutScalarAxis restores a scalar that NCZarr has stored as a list of one.
+func withoutScalarAxis(a *zarrcore.Array) *zarrcore.Array {
+	if slices.Equal(a.Dimensions, []string{meta.ScalarDimension}) && a.Shape[0] == 1 {
+		return a.Select([]zarrcore.Slice{{Count: 1, Step: 1, Drop: true}})
+	}
+	return a
 }
 
 // axes are the array's, then the one that its form adds.
@@ -82,18 +91,15 @@ func (b *builder) store(v *variable) (err error) {
 		d.Content, err = b.textContent(v, slots)
 	case growing || !isRowMajor(shape, v.Array.ChunkShape, v.elementSize()):
 		chunks := planChunks(shape, v.Array.ChunkShape, v.elementSize())
-		d.Chunks = v.withInnerAxis(chunks)
-		d.Content = v.converted(chunks.Arrange(shape, v.Array.Type.Size, func(box zarrcore.Box) layout.Layout {
-			return layout.Box(v.Array, box)
-		}))
+		d.Chunks, d.Content = v.withInnerAxis(chunks), hdf5.Items(chunks.Arrange(shape, v.elementSize(), v.elements))
 	default:
-		d.Content = v.converted(layout.Whole(v.Array))
+		d.Content = hdf5.Items(v.elements(zarrcore.Whole(shape)))
 	}
 	return err
 }
 
-func (v *variable) converted(elements layout.Layout) hdf5.Content {
-	return hdf5.Items(layout.Convert(elements, v.Array.Type.Size, v.elementSize(), v.convert))
+func (v *variable) elements(box zarrcore.Box) layout.Layout {
+	return layout.Convert(layout.Box(v.Array, box), v.Array.Type.Size, v.elementSize(), v.convert)
 }
 
 func (v *variable) withInnerAxis(c hdf5.Chunks) *hdf5.Chunks {

@@ -86,7 +86,7 @@ def types(source: Path, mount: Path) -> None:
         marked = [n for n, v in file.variables.items() if "_FillValue" in v.ncattrs()]
         assert marked == ["half"]
         skipped = [line.split(":")[0] for line in file.zarrfs_skipped.splitlines()]
-        assert skipped == ["padded", "record"]
+        assert skipped == ["padded", "record", "surrogate"]
 
 
 def markers(_: Path, mount: Path) -> None:

@@ -122,6 +122,7 @@ def write_types(path: Path) -> None:
     add(group, "waves", np.array([1 + 2j, -3j, 0, 4, 5], "c8"), ["n"])
     add(group, "byte", np.array([0, 255, 1, 2, 3], "u1"), ["n"])
     add(group, "inner_nul", np.array(["a\0b", "é", "", "c", "d"]), ["n"])
+    add(group, "surrogate", np.array(["\udc80"]))
     add(group, "record", np.zeros(5, [("a", "i4"), ("b", "f8")]), ["n"])
     for name, values in {"blobs": [b"\0\xff", b""], "padded": [b"a\0", b""]}.items():
         blobs = group.create_array(name, shape=(2,), dtype="variable_length_bytes")
@@ -178,6 +179,9 @@ def write_grids(path: Path) -> None:
         values = np.arange(np.prod(shape), dtype="i4").reshape(shape)
         dims = [f"d{number}_{axis}" for axis in range(len(shape))]
         add(group, f"v{number}", values, dims, chunks=chunks)
+    texts = np.arange(3 * 2501).reshape(2501, 3).astype("U5")
+    add(group, "texts", texts, ["time", "column"], chunks=(700, 2))
+    add(group, "characters", np.char.add("\0" * 9 + "x", texts), ["time", "column"])
 
 
 def write_large(folder: Path) -> None:

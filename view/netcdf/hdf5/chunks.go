@@ -8,35 +8,50 @@ import (
 	"github.com/zarrfs/zarrfs/zarrcore/strided"
 )
 
-// Chunks is the order of a chunked dataset's content: blocks in row-major
-// order, each row-major within itself and made of whole chunks. An index is
-// sorted by position but may point anywhere, so the chunks of a block, which
-// come from one place in the source, can stay side by side.
+// Chunks is the order of a chunked dataset's content: blocks in row-major order,
+// each made of whole chunks and starting on a page of its own. An index is sorted
+// by position but may point anywhere, so the chunks of a block, which come from
+// one place in the source, can stay side by side.
 type Chunks struct {
 	// Shape is a chunk's: 1 on some leading axes, then a divisor of the block's
 	// edge, and on the remaining axes the block's edges.
 	Shape []int64
 	Block []int64
+	// Probed says that readers often want one block and not the next, as for one
+	// point's time series. Going forward through a block sets off the kernel's
+	// readahead, so where that would cross several blocks, their chunks lie backwards.
+	Probed bool
 }
 
 // blocking is the arithmetic of Chunks over one dataset.
 type blocking struct {
 	Chunks
-	blocks   []int64 // along each axis
-	perLayer int64   // blocks that share a position on the first axis
-	// last is the shape of the last layer's blocks, which leave out the chunks
-	// that lie wholly past the end of the first axis.
-	last                           []int64
-	chunkSize, blockSize, lastSize int64
+	chunkSize int64
+	blocks    []int64 // along each axis
+	// The blocks at the end of the first axis leave out the chunks that lie wholly past it.
+	whole, last blockRun
+}
+
+// blockRun is consecutive blocks of one shape.
+type blockRun struct {
+	first, count int64
+	shape        []int64
+	chunks       int64 // in a block
+	stride       int64 // bytes
+	backwards    bool
 }
 
 func (c Chunks) over(shape []int64, itemSize int) blocking {
-	b := blocking{Chunks: c, blocks: cover(shape, c.Block), last: slices.Clone(c.Block)}
-	b.perLayer, _ = strided.Elements(b.blocks[1:])
-	b.last[0] = divideUp(shape[0]-(b.blocks[0]-1)*c.Block[0], c.Shape[0]) * c.Shape[0]
-	b.chunkSize = Bytes(c.Shape, itemSize)
-	b.blockSize = Bytes(c.Block, itemSize)
-	b.lastSize = Bytes(b.last, itemSize)
+	b := blocking{Chunks: c, chunkSize: Bytes(c.Shape, itemSize), blocks: cover(shape, c.Block)}
+	run := func(first, count int64, shape []int64) blockRun {
+		size := Bytes(shape, itemSize)
+		return blockRun{first, count, shape, size / b.chunkSize, size + pagePadding(size), c.Probed && size < kernelReadahead}
+	}
+	layers := b.blocks[0] - 1
+	perLayer, _ := strided.Elements(b.blocks[1:])
+	last := slices.Clone(c.Block)
+	last[0] = divideUp(shape[0]-layers*c.Block[0], c.Shape[0]) * c.Shape[0]
+	b.whole, b.last = run(0, layers*perLayer, c.Block), run(layers*perLayer, perLayer, last)
 	return b
 }
 
@@ -67,26 +82,38 @@ func unravel(position, counts []int64, index int64) {
 }
 
 // Arrange puts the items of a dataset that is not empty in this order, given
-// the bytes of any box. Boxes may reach past the end of the dataset.
+// the row-major bytes of any box. Boxes may reach past the end of the dataset.
 func (c Chunks) Arrange(shape []int64, itemSize int, items func(zarrcore.Box) layout.Layout) layout.Layout {
 	b := c.over(shape, itemSize)
-	from := func(first int64, count []int64) func(int64) layout.Layout {
-		return func(i int64) layout.Layout {
-			start := make([]int64, len(shape))
-			unravel(start, b.blocks, first+i)
-			for axis := range start {
-				start[axis] *= c.Block[axis]
-			}
-			return items(zarrcore.Box{Start: start, Count: count})
-		}
-	}
-	return layout.Concat(
-		layout.Repeat(b.whole(), b.blockSize, from(0, c.Block)),
-		layout.Repeat(b.perLayer, b.lastSize, from(b.whole(), b.last)))
+	return layout.Concat(b.arrange(b.whole, items), b.arrange(b.last, items))
 }
 
-// whole counts the blocks before the last layer.
-func (b blocking) whole() int64 { return (b.blocks[0] - 1) * b.perLayer }
+func (b blocking) arrange(run blockRun, items func(zarrcore.Box) layout.Layout) layout.Layout {
+	padding, inBlock := layout.Zeros(run.stride-run.chunks*b.chunkSize), cover(run.shape, b.Shape)
+	return layout.Repeat(run.count, run.stride, func(i int64) layout.Layout {
+		block := boxAt(run.first+i, b.blocks, b.Block)
+		if !run.backwards {
+			return layout.Concat(items(zarrcore.Box{Start: block.Start, Count: run.shape}), padding)
+		}
+		return layout.Concat(layout.Repeat(run.chunks, b.chunkSize, func(j int64) layout.Layout {
+			chunk := boxAt(run.chunks-1-j, inBlock, b.Shape)
+			for axis, start := range block.Start {
+				chunk.Start[axis] += start
+			}
+			return items(chunk)
+		}), padding)
+	})
+}
+
+// boxAt is the piece with a row-major index, in a grid of so many pieces.
+func boxAt(index int64, counts, piece []int64) zarrcore.Box {
+	start := make([]int64, len(piece))
+	unravel(start, counts, index)
+	for axis, edge := range piece {
+		start[axis] *= edge
+	}
+	return zarrcore.Box{Start: start, Count: piece}
+}
 
 // offset finds the chunk at a position, counted in chunks, within the content.
 func (b blocking) offset(position []int64) int64 {
@@ -96,6 +123,12 @@ func (b blocking) offset(position []int64) int64 {
 		block = block*b.blocks[axis] + p/perBlock
 		within = within*perBlock + p%perBlock
 	}
-	whole := min(block, b.whole())
-	return whole*b.blockSize + (block-whole)*b.lastSize + within*b.chunkSize
+	run := b.whole
+	if block >= b.last.first {
+		run = b.last
+	}
+	if run.backwards {
+		within = run.chunks - 1 - within
+	}
+	return run.first*b.whole.stride + (block-run.first)*run.stride + within*b.chunkSize
 }

@@ -14,10 +14,15 @@ import (
 const (
 	littleContent   = 1 << 20
 	earliestContent = 8 << 20
-	readaheadGap    = 4 << 20
-	// Content starts on a page of its own, so a damaged chunk fails no other dataset.
-	pageSize = 4096
+	kernelReadahead = 2 << 20
 )
+
+// pagePadding completes a page. The kernel reads whole pages, so content that
+// shared one would be decoded, and would fail, together.
+func pagePadding(size int64) int64 {
+	const pageSize = 4096
+	return -size & (pageSize - 1)
+}
 
 var errTooLarge = errors.New("the file would be larger than 2^63-1 bytes")
 
@@ -39,10 +44,10 @@ func File(root *Group) (layout.Layout, error) {
 		}
 	}
 	if !isLittle(stored) {
-		rest.add(layout.Zeros(max(readaheadGap, earliestContent-rest.end)))
+		rest.add(layout.Zeros(max(2*kernelReadahead, earliestContent-rest.end)))
 	}
 	for _, d := range stored {
-		rest.add(layout.Zeros(-rest.end & (pageSize - 1)))
+		rest.add(layout.Zeros(pagePadding(rest.end)))
 		content, err := d.Content.at(rest.end)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", d.Name, err)
