@@ -54,6 +54,7 @@ func TestWrittenByNetCDF(t *testing.T) {
 	mount := harness.Mount(t, source)
 	wantNumbers(t, mount.Read(t, "wind/data.raw"), []int16{1, 2, -99, 4, 5, 6})
 	wantNumbers(t, mount.Read(t, "height/data.raw"), 2.5)
+	wantNumbers(t, mount.Read(t, "code/data.raw"), []byte("ab"))
 	wantText(t, string(mount.Read(t, "wind/zarr.json")), `"dimension_names": ["time", "level"]`, `"attributes": { "units": "m/s", "_FillValue": -99 }`)
 	wantText(t, harness.Run(t, "ncdump", mount.Path("data.nc")), "double height ;", "wind = 1, 2, _, 4, 5, 6 ;")
 }

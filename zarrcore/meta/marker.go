@@ -66,7 +66,7 @@ func (d *Description) attributesV3() jsondoc.Object {
 	case t.Kind == dtype.Complex:
 		parts := []any{packFloat(t.Component(), d.Marker[:t.Size/2]), packFloat(t.Component(), d.Marker[t.Size/2:])}
 		return d.Attributes.With(markerAttribute, parts)
-	case t.Kind == dtype.Bool || t.Kind == dtype.Int || t.Kind == dtype.Uint || !d.markerFromV2:
+	case t.Kind == dtype.Bool || t.Kind == dtype.Int || t.Kind == dtype.Uint || !d.fromV2:
 		return d.Attributes.With(markerAttribute, t.FillV2(d.Marker))
 	}
 	// xarray takes a _FillValue of the remaining types from v2, but refuses the whole of a v3 group that has one.

@@ -30,8 +30,8 @@ type Description struct {
 	// AttributeTypes holds the types that NCZarr declares.
 	AttributeTypes map[string]dtype.Type
 
-	nullFill     bool // the source declares no fill value
-	markerFromV2 bool
+	// How the source put things, which the shown documents follow where readers can tell the difference.
+	fromV2, nullFill, markerIsFill bool
 }
 
 // Array is a stored array.

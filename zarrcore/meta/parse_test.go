@@ -105,11 +105,12 @@ func TestEncodingChangesWithTheMeaningOfChunks(t *testing.T) {
 
 func TestFillValuesOfOtherLanguages(t *testing.T) {
 	for members, want := range map[string]string{
-		`"dtype":"|u1","fill_value":-1`:   "ff",
-		`"dtype":"<u8","fill_value":-2`:   "feffffffffffffff",
-		`"dtype":"<i4","fill_value":"NA"`: "00000080",
-		`"dtype":"<f4","fill_value":"NA"`: "0000c07f",
-		`"dtype":"|V1","fill_value":[7]`:  "07",
+		`"dtype":"|u1","fill_value":-1`:                     "ff",
+		`"dtype":"<u8","fill_value":-2`:                     "feffffffffffffff",
+		`"dtype":"<i4","fill_value":"NA"`:                   "00000080",
+		`"dtype":"<f4","fill_value":"NA"`:                   "0000c07f",
+		`"dtype":"<U1","_NCZARR_ARRAY":{},"fill_value":"x"`: "78",
+		`"dtype":"|V1","fill_value":[7]`:                    "07",
 	} {
 		if got := hex.EncodeToString(readable(t, nodeV2(t, members, ``)).Fill); got != want {
 			t.Errorf("%s gives %s, want %s", members, got, want)

@@ -77,19 +77,23 @@ func (d *Description) ShowV2() (zarray, zattrs []byte, err error) {
 // annotationsV2 gives the fill_value and the attributes. Beside dimension names, readers take the fill_value for the
 // marker, so it is the marker or null. They never need it as a fill value, because every chunk has a file.
 func (d *Description) annotationsV2() (fill any, attributes jsondoc.Object) {
-	if d.anyNamed() || len(d.Shape) == 0 {
-		if d.HasMarker {
-			fill = d.Type.FillV2(d.Marker)
-		}
-		return fill, d.Attributes.With(dimensionsAttribute, d.namesV2())
-	}
-	if !d.nullFill || !bytes.Equal(d.Fill, d.Type.Zero()) {
+	named := d.anyNamed() || len(d.Shape) == 0
+	switch {
+	case named && d.HasMarker:
+		fill = d.Type.FillV2(d.Marker)
+	case !named && (!d.nullFill || !bytes.Equal(d.Fill, d.Type.Zero())):
 		fill = d.Type.FillV2(d.Fill)
 	}
-	if d.HasMarker {
-		return fill, d.Attributes.With(markerAttribute, d.Type.FillV2(d.Marker))
+	attributes = d.Attributes
+	if named {
+		attributes = attributes.With(dimensionsAttribute, d.namesV2())
 	}
-	return fill, d.Attributes
+	// netCDF-C takes the marker only from the attribute, and some releases would take "NaN" there for text.
+	_, number := fill.(jsondoc.Number)
+	if d.HasMarker && (!named || number && !d.markerIsFill) {
+		attributes = attributes.With(markerAttribute, d.Type.FillV2(d.Marker))
+	}
+	return fill, attributes
 }
 
 // namesV2 names every axis, as v2's convention demands. The length keeps made-up names from clashing in a group.

@@ -93,7 +93,7 @@ func TestShowV2InventsNoMarker(t *testing.T) {
 	const names = `"dimension_names":["y","x"],`
 	for members, want := range map[string]string{
 		names + `"fill_value":7`:                `[null,{` + named + `}]`,
-		names + `"attributes":{"_FillValue":8}`: `[8,{` + named + `}]`,
+		names + `"attributes":{"_FillValue":8}`: `[8,{` + named + `,"_FillValue":8}]`,
 		`"fill_value":7`:                        `[7,{}]`,
 		`"fill_value":null`:                     `[null,{}]`,
 		`"attributes":{"_FillValue":8}`:         `[0,{"_FillValue":8}]`,

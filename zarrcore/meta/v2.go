@@ -76,7 +76,7 @@ func parseArrayV2(document, attributes jsondoc.Object, node *Node) (*Array, erro
 	if noCodec(compressor) {
 		compressor = nil
 	}
-	stored, err := storedTypeV2(scalar(document, "dtype"), append(slices.Clone(filters), compressor))
+	stored, err := storedTypeV2(spelledType(document), append(slices.Clone(filters), compressor))
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func parseArrayV2(document, attributes jsondoc.Object, node *Node) (*Array, erro
 		return nil, err
 	}
 	a.annotateV2(document, attributes, node)
-	if err = a.complete([]any{scalar(document, "dtype"), order, filters, compressor}, false); err != nil {
+	if err = a.complete([]any{spelledType(document), order, filters, compressor}, false); err != nil {
 		return nil, err
 	}
 	return a, nil
@@ -113,6 +113,15 @@ func noCodec(v any) bool {
 	return id == nil || id == "raw" || id == "null" || id == "none"
 }
 
+// spelledType is the dtype, except that netCDF-C up to 4.9.0 gave the name of UTF-32 to its one-byte characters.
+func spelledType(document jsondoc.Object) any {
+	given := scalar(document, "dtype")
+	if (given == "<U1" || given == ">U1") && ncZarr(document, "array") != nil {
+		return "|S1"
+	}
+	return given
+}
+
 // storedTypeV2 lets a variable-length codec decide the type of strings: "|O" says too little, and zarr-python 3.0
 // put these codecs on fixed-length types, where the width then meant nothing.
 func storedTypeV2(given any, codecs []any) (dtype.Type, error) {
@@ -136,7 +145,7 @@ func (a *Array) annotateV2(document, attributes jsondoc.Object, node *Node) {
 		a.Dimensions, a.Attributes = names, a.Attributes.Without(dimensionsAttribute)
 	}
 	if _, named := attributes.Get(dimensionsAttribute); named && !a.HasMarker && !a.nullFill {
-		a.Marker, a.HasMarker = a.Fill, true
+		a.Marker, a.HasMarker, a.markerIsFill = a.Fill, true, true
 	}
-	a.markerFromV2 = true
+	a.fromV2 = true
 }
