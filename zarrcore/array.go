@@ -41,6 +41,7 @@ func (g grain) withShape(shape []int64) grain {
 type region struct {
 	axes []regionAxis
 	into *target // nil if the region is only being prefetched
+	lone bool    // little else of its chunks is likely to be read
 	at   int64   // the place of the first element in the target
 }
 

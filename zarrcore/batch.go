@@ -67,7 +67,7 @@ func (b *Batch) read(a *Array, box Box, into *target) {
 		return
 	}
 	if a.grain.engine != nil {
-		if next, ok := a.ahead.observe(a, inside.axes); ok {
+		if next, ok := a.ahead.observe(a, &inside); ok {
 			b.forecast = append(b.forecast, next)
 		}
 	}
@@ -85,6 +85,12 @@ func (b *Batch) request(p *piece) {
 	}
 	if e := tiles.Pin(key); e != nil && b.useCached(p, e) {
 		return
+	}
+	if p.lone {
+		if g, ok := planGlance(p); ok {
+			g.serve(b)
+			return
+		}
 	}
 	kept := p.clone()
 	for {

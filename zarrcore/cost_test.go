@@ -3,8 +3,10 @@ package zarrcore_test
 import (
 	"bytes"
 	"sync"
+	"sync/atomic"
 	"testing"
 
+	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/zarrtest"
 )
@@ -102,5 +104,36 @@ func TestDecodingGrowsGentlyWhenALayerExceedsTheMemory(t *testing.T) {
 				t.Errorf("%d bytes are in use", used)
 			}
 		})
+	}
+}
+
+func TestALoneSmallReadFetchesOnlyItsOwnBytes(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{5, 300, 290}, Chunk: []int64{4, 200, 200}, ClipEdges: true}
+	f := open(t, a, zarrcore.Options{})
+	f.expect(t, a, zarrcore.Box{Start: []int64{2, 150, 7}, Count: []int64{1, 2, 100}})
+	if fetched := f.Counters.Bytes.Load(); fetched != 4*(200+100) {
+		t.Errorf("fetched %d bytes", fetched)
+	}
+	// In a chunk that is stored clipped, the same elements lie elsewhere.
+	f.expect(t, a, zarrcore.Box{Start: []int64{2, 210, 190}, Count: []int64{1, 2, 50}})
+}
+
+func TestIdleProcessorsLoadAheadOfAReaderWhoJumpsAllOver(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{16 << 18}, Chunk: []int64{1 << 18}, Gzip: true, Absent: func([]int64) bool { return true }}
+	f := open(t, a, zarrcore.Options{})
+	var fetches atomic.Int64
+	f.intercept(func(string, store.Request) error {
+		fetches.Add(1)
+		return nil
+	})
+	for jump := range int64(30) {
+		f.expect(t, a, line((10+jump%2*5)<<18, 1))
+		if jump == 4 && fetches.Load() > 2 {
+			t.Error("a few jumps set off loads")
+		}
+	}
+	awaitIdle(t)
+	if loaded := fetches.Load(); loaded != 16 {
+		t.Errorf("%d chunks were loaded", loaded)
 	}
 }

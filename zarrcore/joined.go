@@ -37,7 +37,8 @@ func (j *joined) cover(b *Batch, r region) {
 	for along := r.axes[j.axis]; along.count > 0; {
 		slot := sort.Search(len(j.parts)-1, func(i int) bool { return j.starts[i+1] > along.start })
 		count := along.countBelow(j.starts[slot+1])
-		within := region{axes: slices.Clone(r.axes), into: r.into, at: r.at}
+		within := r
+		within.axes = slices.Clone(r.axes)
 		within.axes[j.axis].start, within.axes[j.axis].count = along.start-j.starts[slot], count
 		if part := j.parts[slot]; part == nil {
 			within.fill(j.fill)

@@ -37,6 +37,6 @@ func (h *held) cover(_ *Batch, r region) {
 	if r.into.strings != nil {
 		p.copyStrings(h.strides, func(i int64) string { return h.strings[i] })
 	} else {
-		p.copyBytes(h.strides, h.data)
+		p.copyBytes(h.strides, h.data, false)
 	}
 }

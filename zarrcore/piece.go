@@ -11,9 +11,10 @@ import (
 // tile describes what one cache entry holds: a decoded chunk, or the part of it that is worth
 // keeping, or a shard index. An entry without data stands for something absent.
 type tile struct {
-	from     *object
-	strides  []int64 // of the data, in elements
-	elements int64   // of a variable-length type, how many the data hold; the rest are padding
+	from      *object
+	strides   []int64 // of the data, in elements
+	fromPiece bool    // the data start at the first element of the one piece that they are for
+	elements  int64   // of a variable-length type, how many the data hold; the rest are padding
 
 	err         error
 	failed      time.Duration
@@ -38,6 +39,7 @@ type piece struct {
 	cuts  []cut
 	into  *target
 	at    int64
+	lone  bool // little else of the tile is likely to be read
 }
 
 // cut is one axis of a piece.
@@ -84,7 +86,7 @@ func (p *piece) take(e *entry) int64 {
 			return string(e.Data[offset:][:length])
 		})
 	default:
-		p.copyBytes(e.Value.strides, e.Data)
+		p.copyBytes(e.Value.strides, e.Data, e.Value.fromPiece)
 	}
 	elements := int64(1)
 	for i := range p.cuts {
@@ -93,10 +95,13 @@ func (p *piece) take(e *entry) int64 {
 	return elements
 }
 
-func (p *piece) copyBytes(strides []int64, data []byte) {
+func (p *piece) copyBytes(strides []int64, data []byte, fromPiece bool) {
 	var space [3][smallRank]int64
 	m := motion{shape: space[0][:0], toStrides: space[1][:0], fromStrides: space[2][:0]}.planned(p, strides, int64(p.into.itemSize))
-	strided.Copy(p.into.bytes[m.to:], data[m.from:], m.shape, m.toStrides, m.fromStrides, p.into.itemSize)
+	if !fromPiece {
+		data = data[m.from:]
+	}
+	strided.Copy(p.into.bytes[m.to:], data, m.shape, m.toStrides, m.fromStrides, p.into.itemSize)
 }
 
 func (p *piece) copyStrings(strides []int64, element func(int64) string) {

@@ -15,6 +15,7 @@ const (
 	localWindowBytes  = 24 << 20
 	remoteWindowBytes = 256 << 20
 	maxWindowCells    = 1 << 15
+	smallReadBytes    = 16 << 10
 	// cellOverhead is the bookkeeping of one load.
 	cellOverhead = 1 << 10
 	// bandLifetime is the pause after which a reader is taken to have left.
@@ -28,6 +29,7 @@ type readahead struct {
 	mu       sync.Mutex
 	cells    *cellGrid
 	runs     []*run // most recently used first
+	scatter  scatter
 	lastRead time.Duration
 }
 
@@ -37,6 +39,7 @@ type run struct {
 	frontier    int64 // the first cell that is neither touched nor prefetched
 	touched     int64 // cells
 	served      int64 // elements
+	moved       bool  // by the latest read
 	widest      int64 // the most cells that were begun and not finished
 }
 
@@ -50,8 +53,8 @@ type prefetch struct {
 	from, to int64
 }
 
-// observe notes a read, marks its axes with the bands to keep, and returns what to prefetch.
-func (r *readahead) observe(a *Array, axes []regionAxis) (next prefetch, ok bool) {
+// observe notes a read, marks it with how much of its chunks to keep, and returns what to prefetch.
+func (r *readahead) observe(a *Array, read *region) (next prefetch, ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := clock()
@@ -59,26 +62,34 @@ func (r *readahead) observe(a *Array, axes []regionAxis) (next prefetch, ok bool
 		r.cells, r.runs = newCellGrid(a, nil), nil
 	}
 	r.lastRead = now
-	next, ok = r.advance(a, axes)
+	low, high, count, elements := r.cells.locate(read.axes)
+	u := r.runAt(low, high)
+	u.note(r.cells, high, count, elements)
+	small := elements*int64(a.Type.Size) <= smallReadBytes
+	read.lone = small && u.served*int64(a.Type.Size) <= 2*smallReadBytes*u.touched
+	if next, ok = r.advance(a, u); !ok && small {
+		next, ok = r.scatter.advance(a, r.cells, low, high)
+	}
 	for axis, band := range r.cells.bands {
-		axes[axis].band = band
+		read.axes[axis].band = band
 	}
 	return next, ok
 }
 
-func (r *readahead) advance(a *Array, axes []regionAxis) (prefetch, bool) {
-	cells := r.cells
-	low, high, count, elements := cells.locate(axes)
-	u := r.runAt(low, high)
+func (u *run) note(cells *cellGrid, high, count, elements int64) {
 	u.served += elements
-	if high > u.last {
+	if u.moved = high > u.last; u.moved {
 		u.touched += min(count, high-u.last)
 		u.last, u.frontier = high, max(u.frontier, high+1)
 		u.widest = max(u.widest, min(cells.layer, u.touched-u.served/cells.meanElements))
-	} else if u.frontier-u.last > 2*u.widest || u.frontier == cells.total {
-		return prefetch{}, false
 	}
-	if u.touched < min(minRunCells, max(2, cells.layer)) {
+}
+
+// advance moves a run's window on, and keeps the cells thin enough for its layer to fit the memory.
+func (r *readahead) advance(a *Array, u *run) (prefetch, bool) {
+	cells := r.cells
+	farEnough := u.frontier-u.last > 2*u.widest || u.frontier == cells.total
+	if !u.moved && farEnough || u.touched < min(minRunCells, max(2, cells.layer)) {
 		return prefetch{}, false
 	}
 

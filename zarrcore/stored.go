@@ -194,7 +194,7 @@ func (s *Stored) GridShape() []int64 {
 }
 
 func (s *Stored) cover(b *Batch, r region) {
-	p := piece{array: s, cuts: make([]cut, len(r.axes)), into: r.into, at: r.at}
+	p := piece{array: s, cuts: make([]cut, len(r.axes)), into: r.into, at: r.at, lone: r.lone}
 	s.coverFrom(b, r.axes, &p, 0)
 }
 
