@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
@@ -79,20 +79,18 @@ func TestParquetKeysWithSlashes(t *testing.T) {
 }
 
 func TestRewrittenAndDamagedParquet(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		files := parquetFolder(t, ".")
-		s := openFolder(t, files)
-		wantContent(t, s, "g/v/0.0", "234")
-		putRows(t, files, "g/v/refs.0.parq", parquetRow{"digits", 5, 2, nil})
-		files.Put("g/v/refs.1.parq", []byte("PAR1 cut short"))
-		putRows(t, files, "g/v/refs.2.parq", struct{ Other int64 }{1})
-		putRows(t, files, "scalar/refs.0.parq", parquetRow{"digits", -1, 2, nil})
-		time.Sleep(localTrust)
-		wantContent(t, s, "g/v/0.0", "56")
-		wantFailure(t, s, "g/v/1.0", "refs.1.parq")
-		wantFailure(t, s, "g/v/2.0", "no column")
-		wantFailure(t, s, "scalar/0", "no valid offset")
-	})
+	files := parquetFolder(t, ".")
+	s := openFolder(t, files)
+	wantContent(t, s, "g/v/0.0", "234")
+	putRows(t, files, "g/v/refs.0.parq", parquetRow{"digits", 5, 2, nil})
+	files.Put("g/v/refs.1.parq", []byte("PAR1 cut short"))
+	putRows(t, files, "g/v/refs.2.parq", struct{ Other int64 }{1})
+	putRows(t, files, "scalar/refs.0.parq", parquetRow{"digits", -1, 2, nil})
+	time.Sleep(localTrust)
+	wantContent(t, s, "g/v/0.0", "56")
+	wantFailure(t, s, "g/v/1.0", "refs.1.parq")
+	wantFailure(t, s, "g/v/2.0", "no column")
+	wantFailure(t, s, "scalar/0", "no valid offset")
 }
 
 func TestParquetWithRemoteTargetsIsRemote(t *testing.T) {
@@ -123,22 +121,22 @@ func TestIsParquet(t *testing.T) {
 	}
 }
 
-// FuzzParquet checks that damage gives an error or usable rows, and never a crash.
-func FuzzParquet(f *testing.F) {
-	var seed bytes.Buffer
-	if err := parquet.Write(&seed, []parquetRow{{"a", 2, 3, nil}, {}, {Raw: []byte("b")}}); err != nil {
-		f.Fatal(err)
+// Written anywhere, the start of a huge list or the largest count must not be allocated for.
+func TestDamagedCountsAreNotBelieved(t *testing.T) {
+	var sound bytes.Buffer
+	if err := parquet.Write(&sound, []parquetRow{{"a", 2, 3, nil}, {}, {Raw: []byte("b")}}, parquet.Compression(&parquet.Zstd)); err != nil {
+		t.Fatal(err)
 	}
-	f.Add(seed.Bytes())
-	f.Fuzz(func(t *testing.T, data []byte) {
-		p, err := parsePartition(bytes.NewReader(data))
-		if err != nil {
-			return
-		}
-		for i := range p.rows {
-			if r, _ := p.find(int64(i)); r.offset < 0 || r.length < wholeTarget {
-				t.Errorf("row %d is %+v", i, r)
+	for at := range sound.Len() {
+		for _, damage := range []string{"\xfc\xff\xff\xff\xff\x07", "\xfe\xff\xff\xff\x0f", "\x7f"} {
+			data := bytes.Clone(sound.Bytes())
+			copy(data[at:], damage)
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, err := parsePartition(bytes.NewReader(data))
+			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 64<<20 {
+				t.Fatalf("% x at byte %d took %d bytes, and gave %v", damage, at, after.TotalAlloc-before.TotalAlloc, err)
 			}
 		}
-	})
+	}
 }

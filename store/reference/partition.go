@@ -48,6 +48,9 @@ func parsePartition(r io.Reader) (p *partition, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkBounds(data); err != nil {
+		return nil, fmt.Errorf("damaged Parquet: %w", err)
+	}
 	f, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, err
