@@ -6,8 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/inflate"
-	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/unzstd"
+	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/decompress"
 	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
@@ -99,9 +98,9 @@ func objectCodec(name string) serializerMaker {
 func byteCodec(name string) byteMaker {
 	switch name {
 	case "gzip", "zlib", "imagecodecs_zlib", "imagecodecs_deflate":
-		return unconfigured(compressor(inflate.Decode))
+		return unconfigured(compressor(decompress.Deflate))
 	case "zstd", "imagecodecs_zstd":
-		return unconfigured(compressor(unzstd.Decode))
+		return unconfigured(compressor(decompress.Zstd))
 	case "lz4":
 		return unconfigured(compressor(decodeLZ4))
 	case "bz2", "imagecodecs_bz2":

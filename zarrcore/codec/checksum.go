@@ -8,7 +8,7 @@ import (
 	"hash/crc32"
 	"math"
 
-	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/inflate"
+	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/decompress"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/scratch"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/lookup3"
 	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
@@ -24,7 +24,7 @@ func checksumCodec(name string) byteMaker {
 	case "crc32":
 		return checksum(crc32.ChecksumIEEE, "start", "end")
 	case "adler32":
-		return checksum(inflate.Adler32, "start", "end")
+		return checksum(decompress.Adler32, "start", "end")
 	case "fletcher32":
 		return checksum(fletcher32, "end")
 	case "jenkins_lookup3":

@@ -8,8 +8,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/inflate"
-	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/unzstd"
+	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/decompress"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/shuffle"
 )
 
@@ -23,8 +22,8 @@ var compressors = [...]struct {
 	{"blosclz", decodeBloscLZ},
 	{"lz4", func(dst, src []byte) (int, error) { return lz4.UncompressBlock(src, dst) }},
 	{"snappy", decodeSnappy},
-	{"zlib", inflate.Decode},
-	{"zstd", unzstd.Decode},
+	{"zlib", decompress.Deflate},
+	{"zstd", decompress.Zstd},
 }
 
 func decodeSnappy(dst, src []byte) (int, error) {

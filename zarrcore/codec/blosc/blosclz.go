@@ -3,8 +3,6 @@ package blosc
 import (
 	"encoding/binary"
 	"errors"
-
-	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/match"
 )
 
 var errBloscLZ = errors.New("the stream is damaged")
@@ -24,7 +22,7 @@ func decodeBloscLZ(dst, src []byte) (int, error) {
 			if distance == 0 || distance > out || length > len(dst)-out {
 				return 0, errBloscLZ
 			}
-			match.Copy(dst, out, distance, length)
+			copyMatch(dst, out, distance, length)
 			in, out = next, out+length
 			continue
 		}

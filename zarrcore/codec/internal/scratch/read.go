@@ -7,11 +7,12 @@ import (
 
 // ReadAll reads a streaming decoder to its end, or until it outgrows dst.
 func ReadAll(dst []byte, r io.Reader) (int, error) {
-	var beyond [1]byte
+	beyond := Get(1)
+	defer beyond.Release()
 	for n := 0; ; {
 		room := dst[n:]
 		if len(room) == 0 {
-			room = beyond[:]
+			room = beyond.Bytes
 		}
 		got, err := r.Read(room)
 		switch n += got; {

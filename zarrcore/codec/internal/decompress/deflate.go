@@ -1,14 +1,18 @@
-// Package inflate decodes gzip and zlib streams that are wholly in memory.
-//
-// Decoding straight into the whole output needs no window and no reader, which makes it several times faster
-// than the streaming libraries.
-package inflate
+// Package decompress runs the library's deflate and Zstandard decoders on data that is wholly in memory, into a
+// buffer of bounded size, and reuses their state.
+package decompress
 
 import (
 	"bytes"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/flate"
+
+	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/scratch"
 )
 
 const (
@@ -22,9 +26,10 @@ var (
 	errChecksum  = errors.New("checksum mismatch")
 )
 
-// Decode writes a zlib stream, or a run of gzip members, to dst and returns the size. Writers confuse the two,
-// and their headers cannot be mistaken for each other. The rest of dst may be spoilt.
-func Decode(dst, src []byte) (int, error) {
+// Deflate writes a zlib stream, or a run of gzip members, to dst and returns the size. Writers confuse the two,
+// and their headers cannot be mistaken for each other.
+// The headers and checksums are handled here, since the library's readers allocate and sum Adler-32 slowly.
+func Deflate(dst, src []byte) (int, error) {
 	if !bytes.HasPrefix(src, []byte(gzipMagic)) {
 		return decodeZlib(dst, src)
 	}
@@ -45,7 +50,7 @@ func decodeZlib(dst, src []byte) (int, error) {
 	if len(src) < 2 || src[0]&0x8f != methodDeflate || binary.BigEndian.Uint16(src)%31 != 0 || src[1]&presetDictionary != 0 {
 		return 0, errHeader
 	}
-	n, trailer, err := decodeBlocks(dst, src[2:])
+	n, trailer, err := inflate(dst, src[2:])
 	switch {
 	case err != nil:
 		return 0, err
@@ -61,7 +66,7 @@ func decodeMember(dst, src []byte) (n int, rest []byte, err error) {
 	if src, err = skipGzipHeader(src); err != nil {
 		return 0, nil, err
 	}
-	n, trailer, err := decodeBlocks(dst, src)
+	n, trailer, err := inflate(dst, src)
 	switch {
 	case err != nil:
 		return 0, nil, err
@@ -95,4 +100,33 @@ func skipGzipHeader(src []byte) ([]byte, error) {
 		src = src[min(len(src), 2):]
 	}
 	return src, nil
+}
+
+// inflater has a bytes.Reader, for which the library has a specialised loop that reads no byte too many.
+type inflater struct {
+	source bytes.Reader
+	stream resettable
+}
+
+type resettable interface {
+	io.Reader
+	flate.Resetter
+}
+
+var inflaters sync.Pool
+
+// inflate decodes a raw deflate stream, and returns what follows it.
+func inflate(dst, src []byte) (n int, rest []byte, err error) {
+	f, ok := inflaters.Get().(*inflater)
+	if !ok {
+		f = new(inflater)
+		f.stream, _ = flate.NewReader(&f.source).(resettable)
+	}
+	defer inflaters.Put(f)
+	defer f.source.Reset(nil)
+	f.source.Reset(src)
+	if err = f.stream.Reset(&f.source, nil); err == nil {
+		n, err = scratch.ReadAll(dst, f.stream)
+	}
+	return n, src[len(src)-f.source.Len():], err
 }

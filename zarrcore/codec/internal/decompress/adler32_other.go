@@ -1,7 +1,5 @@
 //go:build !amd64
 
-package inflate
-
-func (d *decoder) decodeCommonSymbols(*tables) {}
+package decompress
 
 func adlerSums(data []byte) (sum, weighted uint64) { return adlerSumsPortable(data) }

@@ -1,43 +1,42 @@
-// Package match copies earlier output forward, which is the step that all decoders of the LZ77 family share.
-package match
+package blosc
 
 import "encoding/binary"
 
-// Vector is the number of bytes that one move copies.
-const Vector = 16
+// vectorBytes is the number of bytes that one move copies.
+const vectorBytes = 16
 
-// Move copies a Vector within dst. The ranges may overlap.
-func Move(dst []byte, to, from int) {
-	vector := [Vector]byte(dst[from : from+Vector])
-	*(*[Vector]byte)(dst[to : to+Vector]) = vector
+// moveVector copies a vector within dst. The ranges may overlap.
+func moveVector(dst []byte, to, from int) {
+	vector := [vectorBytes]byte(dst[from : from+vectorBytes])
+	*(*[vectorBytes]byte)(dst[to : to+vectorBytes]) = vector
 }
 
-// Copy writes `length` bytes at `out`, each equal to the one `distance` before it. The match must lie in dst.
-// Up to a Vector of the bytes after it may be spoilt.
-func Copy(dst []byte, out, distance, length int) {
+// copyMatch writes `length` bytes at `out`, each equal to the one `distance` before it. The match must lie in dst.
+// Up to a vector of the bytes after it may be spoilt.
+func copyMatch(dst []byte, out, distance, length int) {
 	const long = 512 // from here on the runtime's copy repays its call
 	from, end := out-distance, out+length
 	switch {
-	case length >= long || end+Vector > len(dst):
+	case length >= long || end+vectorBytes > len(dst):
 		// A match that overlaps itself repeats, so each copy doubles what the next can take.
 		for out < end {
 			out += copy(dst[out:end], dst[from:out])
 		}
-	case distance >= Vector:
-		for ; out < end; out, from = out+Vector, from+Vector {
-			Move(dst, out, from)
+	case distance >= vectorBytes:
+		for ; out < end; out, from = out+vectorBytes, from+vectorBytes {
+			moveVector(dst, out, from)
 		}
 	case distance > 8:
-		period := [Vector]byte(dst[from:])
+		period := [vectorBytes]byte(dst[from:])
 		for ; out < end; out += distance {
-			*(*[Vector]byte)(dst[out : out+Vector]) = period
+			*(*[vectorBytes]byte)(dst[out : out+vectorBytes]) = period
 		}
 	default:
 		// Storing from a register avoids waiting for each store to be read back.
 		periods := &shortPeriods[distance]
 		word := binary.LittleEndian.Uint64(dst[from:]) & periods.mask * periods.repeat
 		for step := periods.step; out < end; out += 2 * step {
-			pair := dst[out : out+Vector]
+			pair := dst[out : out+vectorBytes]
 			binary.LittleEndian.PutUint64(pair, word)
 			binary.LittleEndian.PutUint64(pair[step&15:], word)
 		}

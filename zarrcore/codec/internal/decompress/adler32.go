@@ -1,11 +1,10 @@
-package inflate
+package decompress
 
 import "encoding/binary"
 
 const adlerModulus = 65521
 
-// Adler32 is the checksum of zlib. The standard library's takes a step for each byte, and would cost a third
-// as much as decoding.
+// Adler32 is the checksum of zlib. The standard library's takes a step for each byte.
 func Adler32(data []byte) uint32 {
 	const batchBytes = 4096 // few enough for the kernel's 32-bit sums
 	a, b := uint64(1), uint64(0)

@@ -1,9 +1,4 @@
-// Package unzstd decodes Zstandard frames into a buffer of bounded size.
-//
-// The library copies a match that is nearer than 16 bytes one byte at a time, each waiting for the last. Shuffled
-// numbers, labels and masks are mostly such runs. So a frame of few, long sequences has its sequences carried out
-// here, around the library's Huffman decoder. Every other frame, and every damaged one, is the library's.
-package unzstd
+package decompress
 
 import (
 	"errors"
@@ -15,26 +10,18 @@ import (
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/scratch"
 )
 
-// Decode writes the frames of src to dst and returns their size. It may spoil the rest of dst's capacity.
-func Decode(dst, src []byte) (int, error) {
-	if f, ok := parseFrame(src, len(dst)); ok && f.sparse() {
-		if n, ok := f.decode(dst); ok {
-			return n, nil
-		}
-	}
-	return decodeByLibrary(dst, src)
-}
-
 // The output buffer is the window, so a frame that asks for a huge one costs nothing.
 const anyWindow = 1 << 41
 
-var libraryDecoders sync.Pool
+var zstdDecoders sync.Pool
 
-func decodeByLibrary(dst, src []byte) (int, error) {
+// Zstd writes the frames of src to dst and returns their size. It may spoil the rest of dst's capacity, with
+// which the library takes its faster loop up to the very end.
+func Zstd(dst, src []byte) (int, error) {
 	if len(src) == 0 {
 		return 0, errors.New("the stream is empty")
 	}
-	decoder, ok := libraryDecoders.Get().(*zstd.Decoder)
+	decoder, ok := zstdDecoders.Get().(*zstd.Decoder)
 	if !ok {
 		var err error
 		decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false),
@@ -43,7 +30,7 @@ func decodeByLibrary(dst, src []byte) (int, error) {
 			return 0, err
 		}
 	}
-	defer libraryDecoders.Put(decoder)
+	defer zstdDecoders.Put(decoder)
 	out, err := decoder.DecodeAll(src, dst[:0])
 	if len(out) > len(dst) || err != nil && outOfRoom(err, len(dst)-len(out)) {
 		return 0, scratch.OverflowError{}
@@ -59,6 +46,7 @@ func decodeByLibrary(dst, src []byte) (int, error) {
 
 // outOfRoom recognises the library's ways of saying so. It blames the block if room runs out within one.
 func outOfRoom(err error, room int) bool {
+	const maxBlockBytes = 128 << 10
 	return errors.Is(err, zstd.ErrDecoderSizeExceeded) ||
 		room < maxBlockBytes && strings.Contains(err.Error(), "bigger than max block size")
 }
