@@ -67,7 +67,7 @@ func (r *ratios) add(theirs, ours float64) string {
 func (r *ratios) printMean() {
 	if r.count > 0 {
 		mean := math.Exp(r.logSum / float64(r.count))
-		fmt.Printf("\nGeometric mean of %d ratios, %s (bar %g): %s\n", r.count, r.name, r.meanBar, atLeast(mean, r.meanBar))
+		fmt.Printf("\nGeometric mean (n = %d), %s, with a bar of %g: %s\n", r.count, r.name, r.meanBar, atLeast(mean, r.meanBar))
 	}
 }
 

@@ -39,11 +39,12 @@ type header struct {
 	Labels                 [labelCount * labelSize]byte
 }
 
-// Fits reports whether an array has a data.mrc.
-func Fits(d *meta.Description) bool {
-	_, ok := sample.Encode(d.Type, modes)
-	return ok && sample.HasAxes(d, 2, 4, math.MaxInt32) && sections(d.Shape) <= math.MaxInt32
+var format = sample.Format[int32]{
+	Types: modes, LeastRank: 2, MostRank: 4, Longest: math.MaxInt32, Takes: "MRC takes integers of up to 16 bits, floats of up to 32 and complex64",
 }
+
+// Fits reports whether an array has a data.mrc.
+func Fits(d *meta.Description) bool { return format.Fits(d) && sections(d.Shape) <= math.MaxInt32 }
 
 func sections(shape []int64) int64 {
 	count := int64(1)
@@ -55,12 +56,14 @@ func sections(shape []int64) int64 {
 
 // Build lays a variable out as MRC.
 func Build(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
-	d := &v.Array.Description
-	if !Fits(d) {
-		return nil, sample.Unfit(v.Array, "MRC takes integers of up to 16 bits, floats of up to 32 and their complex numbers, "+
-			"on 2 to 4 axes, none empty or longer than 2^31-1")
+	encoding, err := format.Encoding(v.Array)
+	if err != nil {
+		return nil, err
 	}
-	encoding, _ := sample.Encode(d.Type, modes)
+	d := &v.Array.Description
+	if sections(d.Shape) > math.MaxInt32 {
+		return nil, sample.Unfit(v.Array, "MRC takes at most 2^31-1 planes")
+	}
 	h := header{
 		Mode: modes[encoding.Type.Name], SpaceGroup: spaceGroups[len(d.Shape)], Version: 20140,
 		Sampling: [3]int32{1, 1, 1}, CellAngles: [3]float32{90, 90, 90}, AxisOrder: [3]int32{1, 2, 3},

@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	maxRank = 7
 	// NIfTI lists the fastest axis first, and gives the first four a meaning: x, y, z and time.
 	depthPlace = 2
 	timePlace  = 3
@@ -30,19 +29,20 @@ var unitCodes = map[string]uint8{
 	"second": 8, "millisecond": 16, "microsecond": 24,
 }
 
-// Fits reports whether an array has a data.nii.
-func Fits(d *meta.Description) bool {
-	_, ok := sample.Encode(d.Type, typeCodes)
-	return ok && sample.HasAxes(d, 1, maxRank, math.MaxInt64)
+var format = sample.Format[int16]{
+	Types: typeCodes, LeastRank: 1, MostRank: 7, Longest: math.MaxInt64, Takes: "NIfTI takes numbers",
 }
+
+// Fits reports whether an array has a data.nii.
+func Fits(d *meta.Description) bool { return format.Fits(d) }
 
 // Build lays a variable out as NIfTI.
 func Build(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
-	d := &v.Array.Description
-	if !Fits(d) {
-		return nil, sample.Unfit(v.Array, "NIfTI takes numbers on 1 to 7 axes, none empty")
+	encoding, err := format.Encoding(v.Array)
+	if err != nil {
+		return nil, err
 	}
-	encoding, _ := sample.Encode(d.Type, typeCodes)
+	d := &v.Array.Description
 	h := header{datatype: typeCodes[encoding.Type.Name], bitpix: int16(8 * encoding.Type.Size)}
 	h.dim = [8]int64{int64(len(d.Shape)), 1, 1, 1, 1, 1, 1, 1}
 

@@ -16,11 +16,8 @@ import (
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
-const (
-	maxRank = 16
-	// The data starts at a multiple of this, so that a program can map it as an array of any type.
-	dataAlignment = 64
-)
+// The data starts at a multiple of this, so that a program can map it as an array of any type.
+const dataAlignment = 64
 
 var typeNames = map[string]string{
 	"int8": "int8", "int16": "int16", "int32": "int32", "int64": "int64",
@@ -30,19 +27,20 @@ var typeNames = map[string]string{
 
 var kinds = map[string]string{ome.Space: "space", ome.Time: "time", ome.Channels: "list"}
 
-// Fits reports whether an array has a data.nrrd.
-func Fits(d *meta.Description) bool {
-	_, ok := sample.Encode(d.Type, typeNames)
-	return ok && sample.HasAxes(d, 1, maxRank, math.MaxInt64)
+var format = sample.Format[string]{
+	Types: typeNames, LeastRank: 1, MostRank: 16, Longest: math.MaxInt64, Takes: "NRRD takes real numbers",
 }
+
+// Fits reports whether an array has a data.nrrd.
+func Fits(d *meta.Description) bool { return format.Fits(d) }
 
 // Build lays a variable out as NRRD.
 func Build(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
-	d := &v.Array.Description
-	if !Fits(d) {
-		return nil, sample.Unfit(v.Array, "NRRD takes real numbers on 1 to 16 axes, none empty")
+	encoding, err := format.Encoding(v.Array)
+	if err != nil {
+		return nil, err
 	}
-	encoding, _ := sample.Encode(d.Type, typeNames)
+	d := &v.Array.Description
 	header := fmt.Appendf(nil, "NRRD0004\ntype: %s\ndimension: %d\nendian: little\nencoding: raw\n", typeNames[encoding.Type.Name], len(d.Shape))
 	header = appendAxisFields(header, v)
 	if d.HasMarker {

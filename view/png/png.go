@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"hash/adler32"
 	"hash/crc32"
+	"maps"
 	"math"
 	"sync/atomic"
 
@@ -13,26 +14,32 @@ import (
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/sample"
 	"github.com/zarrfs/zarrfs/zarrcore"
-	"github.com/zarrfs/zarrfs/zarrcore/dtype"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
 var be = binary.BigEndian
 
-// Fits reports whether an array has a data.png.
-func Fits(d *meta.Description) bool {
-	_, ok := sample.Encode(d.Type, sample.Numbers)
-	return ok && d.Type.Kind != dtype.Complex && sample.HasAxes(d, 0, 2, math.MaxInt32)
+var format = sample.Format[sample.Number]{
+	Types: realNumbers(), LeastRank: 0, MostRank: 2, Longest: math.MaxInt32, Takes: "PNG takes real numbers",
 }
+
+func realNumbers() map[string]sample.Number {
+	numbers := maps.Clone(sample.Numbers)
+	maps.DeleteFunc(numbers, func(_ string, n sample.Number) bool { return n.Float == nil })
+	return numbers
+}
+
+// Fits reports whether an array has a data.png.
+func Fits(d *meta.Description) bool { return format.Fits(d) }
 
 // Build lays a variable out as a PNG. It reads the whole array, for the range of its values and for the
 // checksum. Each run of elements is a chunk of its own that holds one stored deflate block, so any part
 // can be made again alone, and the bytes depend on no compressor.
 func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
-	if !Fits(&v.Array.Description) {
-		return nil, sample.Unfit(v.Array, "PNG takes real numbers on at most 2 axes, none empty or longer than 2^31-1")
+	encoding, err := format.Encoding(v.Array)
+	if err != nil {
+		return nil, err
 	}
-	encoding, _ := sample.Encode(v.Array.Type, sample.Numbers)
 	runs, err := sample.NewRuns(v.Array, encoding, 1, c.Limit)
 	if err != nil {
 		return nil, err

@@ -4,13 +4,9 @@ package sample
 
 import (
 	"encoding/binary"
-	"fmt"
-	"slices"
 
 	"github.com/zarrfs/zarrfs/view/layout"
-	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
 // An Encoding says how a format stores the elements of an array.
@@ -78,15 +74,4 @@ func (e Encoding) Item(item []byte) []byte {
 		}
 	}
 	return item
-}
-
-// HasAxes reports whether an array has between least and most axes, each from 1 to longest in length.
-func HasAxes(d *meta.Description, least, most int, longest int64) bool {
-	unfit := func(length int64) bool { return length < 1 || length > longest }
-	return least <= len(d.Shape) && len(d.Shape) <= most && !slices.ContainsFunc(d.Shape, unfit)
-}
-
-// Unfit is the error for an array that a format cannot hold; takes says what the format does hold.
-func Unfit(a *zarrcore.Array, takes string) error {
-	return fmt.Errorf("%w: the array is %s of shape %v, and %s", layout.ErrUnfit, a.Type, a.Shape, takes)
 }

@@ -46,6 +46,8 @@ func (h hyperstack) length(role rune) int64 {
 	return 1
 }
 
+func (h hyperstack) planes() int64 { return h.length('C') * h.length('Z') * h.length('T') }
+
 // spacing is that of the axis in a role; it has no step unless the step suits the role.
 func (h hyperstack) spacing(role rune) dataset.Spacing {
 	i := strings.IndexRune(h.roles, role)

@@ -1,10 +1,12 @@
 package tiff
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
 
+	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/ome"
 	"github.com/zarrfs/zarrfs/view/sample"
 )
@@ -12,55 +14,60 @@ import (
 // imageJOrder is the only order in which ImageJ reads a hyperstack.
 const imageJOrder = "TZCYX"
 
-// imageJDescription returns the Java properties from which ImageJ and tifffile take a stack's structure.
+// properties is the text, in the syntax of Java's, from which ImageJ and tifffile take a stack's structure.
+type properties struct{ strings.Builder }
+
+func (p *properties) set(name string, value any) { fmt.Fprintf(p, "%s=%v\n", name, value) }
+
+func (p *properties) setUnit(name, unit string) {
+	p.set(name, strings.Trim(sample.Quote(cmp.Or(ome.Symbol(unit), "pixel")), `"`))
+}
+
 func imageJDescription(h hyperstack, calibrated bool) string {
-	var b strings.Builder
-	property := func(name string, value any) { fmt.Fprintf(&b, "%s=%v\n", name, value) }
-	property("ImageJ", "1.11a")
-	property("images", h.length('C')*h.length('Z')*h.length('T'))
+	var p properties
+	p.set("ImageJ", "1.11a")
+	p.set("images", h.planes())
 	for i, name := range []string{"channels", "slices", "frames"} {
 		if length := h.length(rune("CZT"[i])); length > 1 {
-			property(name, length)
+			p.set(name, length)
 		}
 	}
 	if h.length('C')*h.length('T') > 1 {
-		property("hyperstack", true)
+		p.set("hyperstack", true)
 	}
 	if h.length('C') > 1 {
-		property("mode", "grayscale")
-	}
-
-	unit := func(name string, role rune) {
-		if symbol := ome.Symbol(h.spacing(role).Unit); symbol != "" {
-			property(name, strings.Trim(sample.Quote(symbol), `"`))
-		}
+		p.set("mode", "grayscale")
 	}
 	if calibrated {
-		unit("unit", 'X')
-		if h.spacing('Y').Unit != h.spacing('X').Unit {
-			unit("yunit", 'Y')
-		}
-		if z := h.spacing('Z'); z.Step > 0 {
-			property("spacing", z.Step)
-			if z.Unit != h.spacing('X').Unit {
-				unit("zunit", 'Z')
-			}
-		}
+		p.setVoxel(h.spacing('X'), h.spacing('Y'), h.spacing('Z'))
 	}
 	// Without a unit ImageJ would show the interval as seconds.
 	if t := h.spacing('T'); t.Step > 0 && t.Unit != "" {
-		property("finterval", t.Step)
-		unit("tunit", 'T')
+		p.set("finterval", t.Step)
+		p.setUnit("tunit", t.Unit)
 	}
-
 	var names []string
 	for _, axis := range h.order(imageJOrder) {
 		names = append(names, h.axes[axis].Name)
 	}
 	if list := sample.QuoteAll(names, ","); list != "" {
-		property("dimensions", "["+list+"]")
+		p.set("dimensions", "["+list+"]")
 	}
-	return b.String()
+	return p.String()
+}
+
+// setVoxel adds what the resolution fields cannot say.
+func (p *properties) setVoxel(x, y, z dataset.Spacing) {
+	p.setUnit("unit", x.Unit)
+	if y.Unit != x.Unit {
+		p.setUnit("yunit", y.Unit)
+	}
+	if z.Step > 0 {
+		p.set("spacing", z.Step)
+		if z.Unit != x.Unit {
+			p.setUnit("zunit", z.Unit)
+		}
+	}
 }
 
 // resolutionFields give the pixels per unit, whose name is in the description. They are nil if the size

@@ -76,7 +76,7 @@ func omeXML(image *ome.Image, v dataset.Variable, e sample.Encoding) (string, er
 		ID: "Pixels:0", DimensionOrder: dimensionOrder(h), Type: omeTypes[e.Type.Name],
 		Sizes: sizeAttributes(h), Channel: omeChannels(image.Channels, h.length('C')),
 	}}}
-	document.Image.Pixels.TiffData.PlaneCount = h.length('C') * h.length('Z') * h.length('T')
+	document.Image.Pixels.TiffData.PlaneCount = h.planes()
 	if pairs := annotationPairs(h, sample.Marker(&v.Array.Description)); pairs != nil {
 		document.Annotation = &omeAnnotation{ID: "Annotation:0", Pairs: pairs}
 		document.Image.AnnotationRef = &omeReference{ID: document.Annotation.ID}

@@ -12,11 +12,12 @@ import (
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
-// FitsOME reports whether an array has a data.ome.tif.
-func FitsOME(d *meta.Description) bool {
-	_, ok := sample.Encode(d.Type, omeTypes)
-	return ok && sample.HasAxes(d, 2, 5, math.MaxInt32)
+var omeFormat = sample.Format[string]{
+	Types: omeTypes, LeastRank: 2, MostRank: 5, Longest: math.MaxInt32, Takes: "OME-TIFF takes numbers other than 64-bit integers",
 }
+
+// FitsOME reports whether an array has a data.ome.tif.
+func FitsOME(d *meta.Description) bool { return omeFormat.Fits(d) }
 
 // BuildOME lays a variable out as an OME-TIFF of one resolution.
 func BuildOME(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
@@ -31,13 +32,13 @@ func BuildPyramid(_ dataset.Context, image *ome.Image, levels []dataset.Variable
 	full := levels[0]
 	d := &full.Array.Description
 	rasters := make([]raster, len(levels))
-	encoding, _ := sample.Encode(d.Type, omeTypes)
+	encoding, err := omeFormat.Encoding(full.Array)
+	if err != nil {
+		return nil, err
+	}
 	for i, v := range levels {
-		if !FitsOME(&v.Array.Description) {
-			return nil, sample.Unfit(v.Array, "OME-TIFF takes numbers other than 64-bit integers on 2 to 5 axes, none empty or longer than 2^31-1")
-		}
-		if !v.Array.Type.Equal(d.Type) || len(v.Array.Shape) != len(d.Shape) {
-			return nil, sample.Unfit(v.Array, fmt.Sprintf("the levels of an OME-TIFF share the type and rank of the first, which is %s of shape %v", d.Type, d.Shape))
+		if !v.Array.Type.Equal(d.Type) || len(v.Array.Shape) != len(d.Shape) || !FitsOME(&v.Array.Description) {
+			return nil, sample.Unfit(v.Array, fmt.Sprintf("each level of an OME-TIFF is a smaller copy of the first, which is %s of shape %v", d.Type, d.Shape))
 		}
 		rasters[i] = tiles(v.Array, encoding)
 		rasters[i].planeOf = coveringPlane(full, v)

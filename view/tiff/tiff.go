@@ -27,20 +27,21 @@ var sampleFormats = map[string]int64{
 	"complex64": complexFloat, "complex128": complexFloat,
 }
 
-// Fits reports whether an array has a data.tif.
-func Fits(d *meta.Description) bool {
-	_, ok := sample.Encode(d.Type, sampleFormats)
-	return ok && sample.HasAxes(d, 2, 5, math.MaxUint32)
+var format = sample.Format[int64]{
+	Types: sampleFormats, LeastRank: 2, MostRank: 5, Longest: math.MaxUint32, Takes: "TIFF takes numbers",
 }
+
+// Fits reports whether an array has a data.tif.
+func Fits(d *meta.Description) bool { return format.Fits(d) }
 
 // Build lays a variable out as an ImageJ stack with a directory for every plane. It is a BigTIFF only if
 // classic TIFF is too small, since ImageJ does not read BigTIFF.
 func Build(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
-	d := &v.Array.Description
-	if !Fits(d) {
-		return nil, sample.Unfit(v.Array, "TIFF takes numbers on 2 to 5 axes, none empty or longer than 2^32-1")
+	encoding, err := format.Encoding(v.Array)
+	if err != nil {
+		return nil, err
 	}
-	encoding, _ := sample.Encode(d.Type, sampleFormats)
+	d := &v.Array.Description
 	stack := newHyperstack(v)
 	pixels := strips(v.Array.Transpose(stack.order(imageJOrder)), encoding)
 	resolution := resolutionFields(stack)
