@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -61,27 +62,39 @@ func Mount(v *view.View, directory string, o Options) (*Server, error) {
 		return nil, explainRefusal(directory, err)
 	}
 	s := &Server{ended: make(chan struct{})}
-	go func() {
-		kernel.Serve()
-		close(s.ended)
-	}()
-	go s.evict(kernel, files.inodes.evicted)
+	serve := sync.OnceFunc(func() {
+		go s.evict(kernel, files.inodes.evicted)
+		go func() {
+			kernel.Serve()
+			close(s.ended)
+		}()
+	})
 	// On Linux the kernel has shaken hands by now. WaitMount would open a file in the mount, and a daemon
 	// that is killed while it waits for itself can never exit.
 	if runtime.GOOS != "linux" {
+		serve()
 		err = kernel.WaitMount()
 	}
 	if err == nil {
-		s.place, err = mountpoint.Find(directory)
+		err = s.settle(directory, o.Log)
 	}
+	serve()
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("the mount at %s does not answer: %w", directory, err), kernel.Unmount())
+		return nil, errors.Join(fmt.Errorf("mounting at %s: %w", directory, err), kernel.Unmount())
+	}
+	return s, nil
+}
+
+// settle finds the mount in the table and raises its readahead, which each file copies when it is opened.
+func (s *Server) settle(directory string, log *zap.Logger) (err error) {
+	if s.place, err = mountpoint.Find(directory); err != nil {
+		return err
 	}
 	readahead := "/sys/class/bdi/" + s.place.Device + "/read_ahead_kb"
 	if err := os.WriteFile(readahead, []byte(strconv.Itoa(requestSize>>10)), 0); err != nil {
-		o.Log.Debug("the kernel's readahead stays at its default", zap.Error(err))
+		log.Debug("the kernel's readahead stays at its default", zap.Error(err))
 	}
-	return s, nil
+	return nil
 }
 
 // Wait returns when someone has unmounted, or unmounts when the context ends. Files that are still
