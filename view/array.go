@@ -60,10 +60,10 @@ func (p place) variableName() string {
 	return path.Base(p.path)
 }
 
-func (v *View) arrayRecipe(ctx context.Context, at place, f format, cut *selection.Selection) (r *recipe, err error) {
-	r = newRecipe(at.Node)
-	shown := variable(at.variableName(), at.Array)
-	if shown.Spacing, err = v.spacing(ctx, at, r); err != nil {
+func (v *View) arrayRecipe(ctx context.Context, at place, f format, cut *selection.Selection) (*recipe, error) {
+	r := newRecipe(at.Node)
+	shown, err := v.placedVariable(ctx, at, r)
+	if err != nil {
 		return nil, err
 	}
 	if cut != nil {
@@ -76,6 +76,19 @@ func (v *View) arrayRecipe(ctx context.Context, at place, f format, cut *selecti
 	}
 	r.build = func(c dataset.Context) (layout.Layout, error) { return f.build(c, shown) }
 	return r, nil
+}
+
+// placedVariable is an array with what is known of its axes. OME-Zarr 0.4 names them only in the image's group.
+func (v *View) placedVariable(ctx context.Context, at place, r *recipe) (dataset.Variable, error) {
+	spacing, err := v.spacing(ctx, at, r)
+	d := at.Array.Description
+	if len(spacing) == len(d.Shape) && strings.Join(d.Dimensions, "") == "" {
+		d.Dimensions = make([]string, len(spacing))
+		for axis := range spacing {
+			d.Dimensions[axis] = spacing[axis].Name
+		}
+	}
+	return dataset.Variable{Name: at.variableName(), Array: at.Array.Described(d), Spacing: spacing}, err
 }
 
 // spacing finds the meaning of an array's axes in the OME-Zarr image that it is a level of, or else in its own attributes.
@@ -103,7 +116,10 @@ func (v *View) spacing(ctx context.Context, at place, r *recipe) ([]dataset.Spac
 
 func (v *View) arrayNetCDFRecipe(ctx context.Context, at place, cut *selection.Selection) (*recipe, error) {
 	r := newRecipe(at.Node)
-	main := variable(at.variableName(), at.Array)
+	main, err := v.placedVariable(ctx, at, r)
+	if err != nil {
+		return nil, err
+	}
 	group, err := v.companions(ctx, at, r)
 	if err != nil {
 		return nil, err

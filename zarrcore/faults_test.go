@@ -131,7 +131,7 @@ func TestAnIndexIsNeverAppliedToAnotherVersionOfItsShard(t *testing.T) {
 		f := open(t, versions[0], zarrcore.Options{}, func(m *storetest.Memory) { m.IsWeak = weak })
 		var writes atomic.Int64
 		f.intercept(func(_ string, request store.Request) error {
-			if request.IfVersion != "" { // always just after the index was read
+			if request.Offset >= 0 { // always just after the index was read
 				versions[writes.Add(1)%2].WriteChunks(f, "")
 			}
 			return nil

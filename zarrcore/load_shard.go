@@ -19,6 +19,7 @@ const (
 
 	localFetchBytes  = 512 << 10
 	remoteFetchBytes = 4 << 20
+	smallShardBytes  = 8 << 20
 )
 
 // shardLoads are loads from one shard.
@@ -44,6 +45,12 @@ func (g shardLoads) plan() {
 		return
 	}
 	g.loads = present
+	// Without versions, only one request is sure to pair an index with its bytes. A large shard of an
+	// array that nobody has been seen to write to makes do with a second look at its index.
+	if from.info.Weak && s.fitsWhole(from) && (from.info.Size <= smallShardBytes || s.rewritten.Load()) {
+		g.fetchWhole(from.info.Size)
+		return
+	}
 	limit := int64(localFetchBytes)
 	if s.remote {
 		limit = min(remoteFetchBytes, s.engine.transitSize/8)
@@ -186,21 +193,26 @@ func (g shardLoads) fail(from *object, err error) {
 		return
 	}
 	s := g.loads[0].array
-	if g.attempts++; g.attempts >= rangedAttempts && from != nil && from.info.Size <= s.engine.transitSize/2 {
-		s.workers.submit(g.loads[0].speculative, g.fetchWhole)
+	s.rewritten.Store(true)
+	if g.attempts++; g.attempts >= rangedAttempts && from != nil && s.fitsWhole(from) {
+		s.workers.submit(g.loads[0].speculative, func() { g.fetchWhole(from.info.Size) })
 	} else {
 		g.submit()
 	}
 }
 
-// fetchWhole outruns a writer who replaces the shard faster than two requests can be made.
-func (g shardLoads) fetchWhole() {
+func (s *Stored) fitsWhole(o *object) bool {
+	return o.info.Size <= max(smallShardBytes, s.engine.transitSize/2)
+}
+
+// fetchWhole gets the index and the sub-chunks in one request, which no writer can come between.
+func (g shardLoads) fetchWhole(expectedSize int64) {
 	first := g.loads[0]
 	s := first.array
 	stored := loan{tiles: s.engine.tiles}
-	defer s.engine.admit(s.engine.transitSize)()
+	defer s.engine.admit(expectedSize + first.workingBytes())()
 	defer stored.release()
-	from, err := s.fetch(&stored, first.position, first.wanted, store.Request{Limit: s.engine.transitSize})
+	from, err := s.fetch(&stored, first.position, first.wanted, store.Request{Limit: 2*expectedSize + smallShardBytes})
 	if err != nil {
 		g.fail(nil, err)
 		return

@@ -60,8 +60,9 @@ type Stored struct {
 	chunkShape []int64           // the largest
 	blockShape []int64           // nil if chunks are fetched whole
 
-	spelling atomic.Pointer[meta.KeyEncoding] // nil while v2's separator is in doubt
-	loaded   atomic.Int64                     // elements
+	spelling  atomic.Pointer[meta.KeyEncoding] // nil while v2's separator is in doubt
+	rewritten atomic.Bool                      // a shard was replaced while it was being read
+	loaded    atomic.Int64                     // elements
 
 	confirming sync.Mutex
 	confirmed  atomic.Int64 // when Confirm last succeeded
