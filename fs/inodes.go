@@ -15,7 +15,7 @@ import (
 // The kernel forgets inodes only when it is short of memory itself, so past these counts it is told to.
 // Directories are counted apart, so that a walk over many files evicts nobody's working directory.
 const (
-	maxFiles       = 16 << 10
+	maxFiles       = 2 << 10
 	maxDirectories = 32 << 10
 )
 
