@@ -2,12 +2,14 @@ PREFIX ?= /usr/local
 GO ?= go
 TOOLS := $(or $(ZARRFS_TOOLS),$(HOME)/.cache/zarrfs-tools)
 
-.PHONY: zarrfs build demo test lint stress bench install uninstall dist clean
+.PHONY: build demo test lint stress bench install uninstall dist clean
 
 build: zarrfs
 
-zarrfs:
+# A real target, so that `sudo make install` after `make` needs no Go.
+zarrfs: go.mod go.sum $(shell find . -name '*.go' -o -name '*.s')
 	CGO_ENABLED=0 $(GO) build -o $@ ./cmd/zarrfs
+	@touch $@
 
 demo: zarrfs
 	@examples/demo.sh ./zarrfs

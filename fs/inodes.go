@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"crypto/sha256"
 	"encoding/binary"
+	"path"
 	"sync"
 	"time"
 
@@ -23,21 +24,27 @@ const (
 type inode struct {
 	id         uint64
 	path       string
-	parent     *inode
 	file       *view.File // nil for a directory
 	generation uint64
 	modified   time.Time
 
 	// Guarded by the table's mutex.
+	parent  *inode
 	lookups uint64
 	place   *list.Element // nil once evicted
+}
+
+// directoryEntry is how the kernel is told to drop an inode.
+type directoryEntry struct {
+	parent uint64
+	name   string
 }
 
 // inodeTable holds an inode from its first lookup until the kernel forgets it.
 type inodeTable struct {
 	// evicted carries the inodes that the kernel should drop. Telling it takes the lock of a directory
 	// that a lookup may hold, so no request does so itself.
-	evicted chan *inode
+	evicted chan directoryEntry
 
 	mutex              sync.RWMutex
 	byID               map[uint64]*inode
@@ -52,7 +59,7 @@ type inodeTable struct {
 func newInodeTable() *inodeTable {
 	root := &inode{id: fuse.FUSE_ROOT_ID, lookups: 1, modified: time.Now()}
 	return &inodeTable{
-		evicted: make(chan *inode, 1024),
+		evicted: make(chan directoryEntry, 1024),
 		byID:    map[uint64]*inode{root.id: root},
 		byPath:  map[string]*inode{},
 		lastID:  root.id,
@@ -104,9 +111,10 @@ func (t *inodeTable) remember(parent *inode, path string, entry view.Entry) *ino
 			t.changed = modified
 		}
 		t.lastID++
-		n = &inode{id: t.lastID, path: path, parent: parent, file: entry.File, generation: entry.Generation, modified: modified}
+		n = &inode{id: t.lastID, path: path, file: entry.File, generation: entry.Generation, modified: modified}
 		t.byID[n.id], t.byPath[path] = n, n
 	}
+	n.parent = parent
 	n.lookups++
 	// Evicting a directory evicts all below it, so it counts as used after them.
 	for used := n; used.parent != nil && used.lookups > 0; used = used.parent {
@@ -158,7 +166,7 @@ func (t *inodeTable) trim(inodes *list.List, limit int) {
 	for inodes.Len() > limit {
 		oldest := inodes.Front().Value.(*inode)
 		select {
-		case t.evicted <- oldest:
+		case t.evicted <- directoryEntry{oldest.parent.id, path.Base(oldest.path)}:
 			t.unlist(oldest)
 		default:
 			return // a later lookup catches up

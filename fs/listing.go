@@ -71,13 +71,18 @@ func (l *listing) read(ctx context.Context, offset uint64, add func(fuse.DirEntr
 	if l.next == nil || offset == 0 || offset < l.start {
 		l.rewind()
 	}
-	defer context.AfterFunc(ctx, l.cancel)()
+	spare := context.AfterFunc(ctx, l.cancel)
+	err := l.fill(offset, add)
+	if spared := spare(); err != nil || !spared {
+		l.close()
+	}
+	return err
+}
+
+func (l *listing) fill(offset uint64, add func(fuse.DirEntry) bool) error {
 	for index := offset; ; index++ {
 		for l.drop(offset); l.start+uint64(len(l.window)) <= index; l.drop(offset) {
 			name, err, ok := l.next()
-			if err != nil {
-				l.close()
-			}
 			if err != nil || !ok {
 				return err
 			}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"runtime"
 	"strconv"
 	"strings"
@@ -108,11 +107,11 @@ func (s *Server) Wait(ctx context.Context) error {
 	}
 }
 
-func (s *Server) evict(kernel *fuse.Server, evicted <-chan *inode) {
+func (s *Server) evict(kernel *fuse.Server, evicted <-chan directoryEntry) {
 	for {
 		select {
-		case n := <-evicted:
-			kernel.EntryNotify(n.parent.id, path.Base(n.path)) // fails only if it is gone already
+		case entry := <-evicted:
+			kernel.EntryNotify(entry.parent, entry.name) // fails only if it is gone already
 		case <-s.ended:
 			return
 		}

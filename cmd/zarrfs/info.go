@@ -107,7 +107,10 @@ func (info *nodeInfo) fill(node *tree.Node) {
 
 // writeInfoJSON streams, a node a line, since a store may have very many.
 func writeInfoJSON(output io.Writer, nodes iter.Seq[nodeInfo]) error {
-	separator := `{"nodes": [`
+	if _, err := io.WriteString(output, `{"nodes": [`); err != nil {
+		return err
+	}
+	separator := ""
 	for info := range nodes {
 		line, err := json.Marshal(info)
 		if err != nil {
@@ -125,7 +128,7 @@ func writeInfoJSON(output io.Writer, nodes iter.Seq[nodeInfo]) error {
 func writeInfoTree(output io.Writer, nodes iter.Seq[nodeInfo]) error {
 	for info := range nodes {
 		indent := strings.Repeat("  ", strings.Count(strings.TrimSuffix(info.Path, "/"), "/"))
-		text := fmt.Sprintf("%s%s  %s\n", indent, printable(path.Base(info.Path)), info.headline())
+		text := fmt.Appendf(nil, "%s%s  %s\n", indent, printable(path.Base(info.Path)), info.headline())
 		for _, detail := range [][2]string{
 			{"dimensions", strings.Join(info.Dimensions, ", ")},
 			{"chunks", extent(info.Chunks)},
@@ -135,10 +138,10 @@ func writeInfoTree(output io.Writer, nodes iter.Seq[nodeInfo]) error {
 			{"error", info.Error},
 		} {
 			if detail[1] != "" {
-				text += fmt.Sprintf("%s  | %-10s  %s\n", indent, detail[0], printable(detail[1]))
+				text = fmt.Appendf(text, "%s  | %-10s  %s\n", indent, detail[0], printable(detail[1]))
 			}
 		}
-		if _, err := io.WriteString(output, text); err != nil {
+		if _, err := output.Write(text); err != nil {
 			return err
 		}
 	}

@@ -151,7 +151,7 @@ func inOwnMachine(t *testing.T, scenario string) harness.Result {
 
 func TestMountOnOtherMachines(t *testing.T) {
 	t.Parallel()
-	for _, scenario := range []string{"user", "user_runs", "root_without_fusermount", "others_are_kept_out"} {
+	for _, scenario := range []string{"user", "user_clears_a_dead_mount", "user_runs", "root_without_fusermount", "others_are_kept_out"} {
 		t.Run(scenario, func(t *testing.T) {
 			harness.WantBytes(t, "data.raw", []byte(wantSuccess(t, inOwnMachine(t, scenario))), grid.Raw())
 		})

@@ -25,6 +25,14 @@ user() {
     rmdir mnt
 }
 
+user_clears_a_dead_mount() {
+    as_user ./zarrfs mount --log-level info --log-file tmp/log store mnt
+    kill -KILL "$(sed -n 's/.*"pid": \([0-9]*\).*/\1/p' tmp/log)"
+    while as_user stat mnt > /dev/null 2>&1; do sleep 0.01; done
+    as_user ./zarrfs unmount mnt
+    user
+}
+
 user_runs() {
     as_user ./zarrfs run store -- cat {}/a/data.raw
     rmdir tmp
