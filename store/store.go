@@ -49,6 +49,9 @@ type Request struct {
 	IfVersion string
 	// Limit, if set, makes a longer reply fail with ErrTooLarge before it is allocated.
 	Limit int64
+	// Gzip says that the object is itself a gzip stream. A server may label that as the reply's
+	// Content-Encoding, which must then not be undone.
+	Gzip bool
 	// Allocate, if set, supplies the reply's buffer of exactly n bytes, with arbitrary content. It may
 	// be called again by a retry, which abandons the earlier buffer, or not at all. A reply never
 	// shares memory with the store, and no buffer is written to after Get returns.

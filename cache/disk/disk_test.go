@@ -60,10 +60,12 @@ func TestConformance(t *testing.T) {
 }
 
 func TestAnyRangeOfHeldBytesIsFree(t *testing.T) {
-	object := storetest.Noise(1, 5*blockSize+77)
+	const base = regionSize - 2*blockSize - 5 // so that ranges cross into another region
+	whole := storetest.Noise(1, base+5*blockSize)
+	object := whole[base:]
 	rapid.Check(t, func(r *rapid.T) {
 		dir, source := t.TempDir(), storetest.NewMemory()
-		source.Put("x", object)
+		source.Put("x", whole)
 		held := make([]bool, len(object))
 		for range 8 {
 			from := rapid.IntRange(0, len(object)-1).Draw(r, "from")
@@ -75,12 +77,30 @@ func TestAnyRangeOfHeldBytesIsFree(t *testing.T) {
 				}
 			}
 			source.Counters.Bytes.Store(0)
-			storetest.Want(t, mount(t, dir, roomy, source), "x", store.Request{Offset: int64(from), Length: int64(to - from)}, object[from:to])
-			if got := source.Counters.Bytes.Load(); got != int64(max(last-first, 0)) {
+			storetest.Want(t, mount(t, dir, roomy, source), "x", store.Request{Offset: int64(base + from), Length: int64(to - from)}, object[from:to])
+			// A range of which the first region holds nothing is fetched whole.
+			missedFirstRegion := first == from && base+last >= regionSize
+			if got := source.Counters.Bytes.Load(); got != int64(max(last-first, 0)) && (!missedFirstRegion || got != int64(to-from)) {
 				r.Fatalf("fetched %d bytes, when those from %d to %d were missing", got, first, last)
 			}
 		}
 	})
+}
+
+func TestLargeObjectsAndTheirSuffixesAreHeld(t *testing.T) {
+	object := storetest.Noise(1, 2*regionSize+100)
+	dir, source := t.TempDir(), storetest.NewMemory()
+	source.Put("x", object)
+	for _, offset := range []int64{-200, 0} {
+		for mounts := range 2 {
+			source.Counters.Bytes.Store(0)
+			from, _ := store.Request{Offset: offset}.Clip(int64(len(object)))
+			storetest.Want(t, mount(t, dir, roomy, source), "x", store.Request{Offset: offset}, object[from:])
+			if got := source.Counters.Bytes.Load(); mounts > 0 && got != 0 {
+				t.Errorf("from %d, the second mount fetched %d bytes", offset, got)
+			}
+		}
+	}
 }
 
 func TestWeakVersionsAndOtherSourcesAreNotServed(t *testing.T) {

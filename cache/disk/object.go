@@ -15,10 +15,13 @@ import (
 	"github.com/zarrfs/zarrfs/store"
 )
 
-// object is the folder that holds the extents of one key of one store.
+// regionSize is the span of an object whose extents share a folder, so that finding one stays cheap
+// in an archive of a million members.
+const regionSize = 2 << 20
+
+// object is one key of one store.
 type object struct {
 	cache *Cache
-	dir   string
 	id    string
 }
 
@@ -28,11 +31,17 @@ func digest(text string) string {
 }
 
 func (c *Cache) object(identity, key string) object {
-	id := digest(identity + "\x00" + key)
-	return object{cache: c, dir: c.dir + "/" + id, id: id}
+	return object{cache: c, id: digest(identity + "\x00" + key)}
 }
 
-// extent is a run of bytes of one version of an object. Its file's name says all of this.
+// dir returns the folder of the region that holds an offset.
+func (o object) dir(offset int64) string {
+	return o.cache.dir + "/" + o.id + "-" + strconv.FormatInt(offset/regionSize, 10)
+}
+
+func (o object) path(e extent) string { return o.dir(e.start) + "/" + e.name() }
+
+// extent is a run of bytes within one region of one version of an object. Its file's name says all of this.
 type extent struct {
 	version          string // hashed
 	size, start, end int64
@@ -54,22 +63,17 @@ func parseExtent(name string) (e extent, ok bool) {
 			return e, false
 		}
 	}
-	return e, e.start < e.end && e.end <= e.size
+	return e, e.start <= e.end && e.end <= e.size
 }
 
 // extents are sorted by their start, and may overlap.
 type extents []extent
 
-func (o object) extents() extents {
-	dir, err := os.Open(o.dir)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = dir.Close() }()
-	names, _ := dir.Readdirnames(0)
+// extentsAround returns those in the region that holds an offset.
+func (o object) extentsAround(offset int64) extents {
 	var found extents
-	for _, name := range names {
-		if e, ok := parseExtent(name); ok {
+	for path := range pathsIn(o.dir(offset)) {
+		if e, ok := parseExtent(filepath.Base(path)); ok {
 			found = append(found, e)
 		}
 	}
@@ -77,18 +81,23 @@ func (o object) extents() extents {
 	return found
 }
 
-// mayServe reports whether any of the requested bytes are held, in any version that would do.
+// mayServe reports whether the extents of a request's first region make it worth asking for the
+// version. Where a suffix starts is not known before, so the object's first region stands in.
 func (held extents) mayServe(request store.Request) bool {
-	version := digest(request.IfVersion)
 	return slices.ContainsFunc(held, func(e extent) bool {
 		offset, length := request.Clip(e.size)
-		return e.start < offset+length && offset < e.end && (request.IfVersion == "" || e.version == version)
+		overlaps := e.start < offset+length && offset < e.end || request.Offset < 0 && offset >= regionSize
+		return overlaps && (request.IfVersion == "" || e.version == digest(request.IfVersion))
 	})
 }
 
-func (held extents) of(info store.Info) extents {
+// extentsOf returns those of one version in the regions of a range.
+func (o object) extentsOf(info store.Info, offset, length int64) (held extents) {
+	for at := offset - offset%regionSize; at < offset+length; at += regionSize {
+		held = append(held, o.extentsAround(at)...)
+	}
 	version := digest(info.Version)
-	return slices.DeleteFunc(slices.Clone(held), func(e extent) bool { return e.version != version || e.size != info.Size })
+	return slices.DeleteFunc(held, func(e extent) bool { return e.version != version || e.size != info.Size })
 }
 
 // read fills what it can of dst, and returns the span of dst from its first missing byte to its last.
@@ -108,7 +117,7 @@ func (o object) read(held extents, dst []byte, offset int64) (from, to int64) {
 		if start >= end {
 			continue
 		}
-		path := filepath.Join(o.dir, e.name())
+		path := o.path(e)
 		if err := readEntry(path, o.seed(e), e.end-e.start, dst[start:end], offset+start-e.start); err != nil {
 			_ = os.Remove(path)
 			continue
@@ -124,16 +133,27 @@ func (o object) read(held extents, dst []byte, offset int64) (from, to int64) {
 func (o object) seed(e extent) uint32 { return checksum(0, []byte(o.id+e.name())) }
 
 func (o object) save(info store.Info, offset int64, data []byte) {
+	if int64(len(data)) > o.cache.limit {
+		return
+	}
+	for len(data) > 0 {
+		n := min(int64(len(data)), regionSize-offset%regionSize)
+		o.saveExtent(info, offset, data[:n])
+		offset, data = offset+n, data[n:]
+	}
+}
+
+func (o object) saveExtent(info store.Info, offset int64, data []byte) {
 	cost := footprint(entrySize(int64(len(data))))
-	if info.Weak || len(data) == 0 || cost > o.cache.limit {
+	if cost > o.cache.limit {
 		return
 	}
 	e := extent{version: digest(info.Version), size: info.Size, start: offset, end: offset + int64(len(data))}
 	err := o.cache.reserve(cost)
 	if err == nil {
 		defer o.cache.unwritten.Add(-cost)
-		if err = os.Mkdir(o.dir, 0o700); err == nil || errors.Is(err, fs.ErrExist) {
-			err = writeEntry(filepath.Join(o.dir, e.name()), o.seed(e), data)
+		if err = os.Mkdir(o.dir(offset), 0o700); err == nil || errors.Is(err, fs.ErrExist) {
+			err = writeEntry(o.path(e), o.seed(e), data)
 		}
 	}
 	if err != nil {
@@ -145,7 +165,7 @@ func (o object) dropOtherVersions(held extents, current store.Info) {
 	version := digest(current.Version)
 	for _, e := range held {
 		if e.version != version {
-			_ = os.Remove(filepath.Join(o.dir, e.name()))
+			_ = os.Remove(o.path(e))
 		}
 	}
 }

@@ -18,32 +18,35 @@ var errMiss = errors.New("not in the disk cache")
 
 func (s *cachedStore) Get(ctx context.Context, key string, request store.Request) ([]byte, store.Info, error) {
 	object := s.cache.object(s.identity, key)
-	held := object.extents()
-	data, info, err := s.getHeld(ctx, key, request, object, held)
-	if !errors.Is(err, errMiss) {
+	nearby := object.extentsAround(max(request.Offset, 0))
+	if nearby.mayServe(request) {
+		if data, info, err := s.getHeld(ctx, key, request, object); !errors.Is(err, errMiss) {
+			return data, info, err
+		}
+	}
+	data, info, err := s.Store.Get(ctx, key, request)
+	if err != nil || info.Weak {
 		return data, info, err
 	}
-	data, info, err = s.Store.Get(ctx, key, request)
-	if err == nil {
-		offset, _ := request.Clip(info.Size)
-		object.dropOtherVersions(held, info)
-		object.save(info, offset, data)
+	object.dropOtherVersions(nearby, info)
+	offset, _ := request.Clip(info.Size)
+	object.save(info, offset, data)
+	if request.Offset < 0 && offset >= regionSize {
+		object.saveExtent(info, 0, nil) // tells the next request for a suffix that it may be held
 	}
-	return data, info, err
+	return data, info, nil
 }
 
 // getHeld serves a request of which at least a part is held. It always asks the source, for the
 // missing bytes or just for the version, so that the cache is never a cause of staleness.
-func (s *cachedStore) getHeld(ctx context.Context, key string, request store.Request, object object, held extents) ([]byte, store.Info, error) {
-	if !held.mayServe(request) {
-		return nil, store.Info{}, errMiss
-	}
+func (s *cachedStore) getHeld(ctx context.Context, key string, request store.Request, object object) ([]byte, store.Info, error) {
 	info, err := s.Stat(ctx, key)
 	if err != nil {
 		return nil, store.Info{}, err
 	}
 	offset, length, err := request.Resolve(info)
-	if held = held.of(info); err != nil || info.Weak || len(held) == 0 {
+	held := object.extentsOf(info, offset, length)
+	if err != nil || info.Weak || len(held) == 0 {
 		return nil, store.Info{}, errMiss
 	}
 	data := request.Buffer(length)

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/zarrfs/zarrfs/integration/harness"
 	"github.com/zarrfs/zarrfs/integration/slowstore"
@@ -75,14 +76,15 @@ func TestReadsFailWhileTheServerIsDownAndThenRecover(t *testing.T) {
 }
 
 func TestSubChunksAreWholeWhileShardsAreReplaced(t *testing.T) {
-	for _, kind := range []string{"local", "http", "cached"} {
+	for _, kind := range []string{"local", "http", "cached", "no validator"} {
 		t.Run(kind, func(t *testing.T) {
 			dir := t.TempDir()
 			put := storetest.Writer(t, dir)
 			editions := [][]byte{putSharded(put, "a.zarr/", 0), shardedValues(1), shardedValues(2)}
 			address := serve(t, slowstore.Handler(dir, slowstore.Options{})) + "/a.zarr"
+			undated := serve(t, withoutValidators(dir)) + "/a.zarr"
 			m := harness.Mount(t, append([]string{"--ttl", "0s"}, map[string][]string{
-				"local": {dir + "/a.zarr"}, "http": {address}, "cached": {"--cache-dir", t.TempDir(), address},
+				"local": {dir + "/a.zarr"}, "http": {address}, "cached": {"--cache-dir", t.TempDir(), address}, "no validator": {undated},
 			}[kind]...)...)
 
 			var done atomic.Bool
@@ -91,8 +93,7 @@ func TestSubChunksAreWholeWhileShardsAreReplaced(t *testing.T) {
 			defer done.Store(true)
 			writer.Go(func() {
 				for round := 1; !done.Load(); round++ {
-					edition := round % len(editions)
-					put("a.zarr/c/0", encodeShard(byte(edition), editions[edition]))
+					put("a.zarr/c/0", encodeShard(round, editions[round%len(editions)]))
 				}
 			})
 			seen := map[int]bool{}
@@ -104,6 +105,16 @@ func TestSubChunksAreWholeWhileShardsAreReplaced(t *testing.T) {
 				t.Error("the mount never showed a change")
 			}
 		})
+	}
+}
+
+func withoutValidators(dir string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if data, err := os.ReadFile(filepath.Join(dir, r.URL.Path)); err != nil {
+			http.NotFound(w, r)
+		} else {
+			http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
+		}
 	}
 }
 

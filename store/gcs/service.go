@@ -81,6 +81,10 @@ func (s *Service) get(ctx context.Context, path string, parameters url.Values, s
 	if err != nil {
 		return nil, err
 	}
+	// Otherwise Google inflates an object that is labelled gzip, and does not say so.
+	if parameters.Has("alt") {
+		request.Header.Set("Accept-Encoding", "gzip")
+	}
 	if err := s.sign(request); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package remote
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -57,12 +59,18 @@ func decoder(encoding string, source io.Reader) (io.ReadCloser, error) {
 func (r *reply) collect(request store.Request) ([]byte, error) {
 	kept := window{request: request}
 	source := &faultRecorder{Reader: &r.body}
-	err := r.decodeTo(&kept, source)
-	if source.fault != nil {
+	buffered := bufio.NewReader(source)
+	if len(r.encodings) == 1 && strings.HasSuffix(r.encodings[0], "gzip") {
+		if start, _ := buffered.Peek(buffered.Size()); gzipIsJustALabel(start, request) {
+			r.encodings = nil
+		}
+	}
+	switch err := r.decodeTo(&kept, buffered); {
+	case source.fault != nil:
 		return nil, source.fault
-	} else if errors.Is(err, io.ErrUnexpectedEOF) {
+	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, fmt.Errorf("the encoded reply ends early: %w", err)
-	} else if err != nil {
+	case err != nil:
 		return nil, Final("reading the reply with Content-Encoding %v: %w", r.encodings, err)
 	}
 	r.setSize(kept.size)
@@ -73,6 +81,20 @@ func (r *reply) collect(request store.Request) ([]byte, error) {
 	data := request.Buffer(length)
 	copy(data, kept.data[offset-kept.start:])
 	return data, nil
+}
+
+// gzipIsJustALabel reports whether a body that starts so is the object itself. Buckets repeat
+// whatever Content-Encoding the uploader gave, and some give it for the chunks of a gzip codec.
+func gzipIsJustALabel(start []byte, request store.Request) bool {
+	magic := []byte{0x1f, 0x8b, 8}
+	if !bytes.HasPrefix(start, magic) {
+		return true
+	}
+	inner := make([]byte, len(magic))
+	if decoded, err := gzip.NewReader(bytes.NewReader(start)); err == nil {
+		_, _ = io.ReadFull(decoded, inner)
+	}
+	return request.Gzip && !bytes.Equal(inner, magic)
 }
 
 func (r *reply) decodeTo(dst io.Writer, source io.Reader) error {

@@ -30,14 +30,15 @@ type reply struct {
 
 // ask sends one request, or several if the first is not answered in time.
 func (s *remoteStore) ask(ctx context.Context, p *patience, query Query) (*reply, error) {
-	response, cancel, err := hedge(ctx, p, func(ctx context.Context) (*http.Response, error) {
+	response, cancel, err := hedge(ctx, p, func(ctx context.Context) (*http.Response, error) { //nolint:bodyclose // the reply closes it
 		return s.backend.Fetch(ctx, query)
 	})
-	if hasStatus(err, http.StatusPreconditionFailed) {
+	switch {
+	case hasStatus(err, http.StatusPreconditionFailed):
 		return nil, finalError{store.ErrChanged}
-	} else if hasStatus(err, s.policy.AbsentStatus...) {
+	case hasStatus(err, s.policy.AbsentStatus...):
 		return nil, finalError{err}
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	r := &reply{closer: response.Body, body: watchedBody{body: response.Body, patience: p, cancel: cancel}}

@@ -126,6 +126,7 @@ var quirks = map[string]quirk{
 	"no Content-Range":   omitting("Content-Range"),
 	"gzips ranges":       rewriting(compress),
 	"gzips objects":      ignoring("Range", rewriting(compress)),
+	"mislabels":          rewriting(func(reply *httptest.ResponseRecorder) { reply.Header().Set("Content-Encoding", "gzip") }),
 	"no HEAD":            refusing(http.StatusForbidden, func(r *http.Request) bool { return r.Method == http.MethodHead }),
 	"no suffix ranges":   refusing(http.StatusBadRequest, isSuffix),
 	"ranges as 200": rewriting(func(reply *httptest.ResponseRecorder) {
@@ -144,6 +145,17 @@ func TestConformanceOnEveryKindOfServer(t *testing.T) {
 			s.put("large", large)
 			storetest.Want(t, s.at(t, s.server.URL), "large", store.Request{Offset: 3}, large[3:])
 		})
+	}
+}
+
+func TestAGzipChunkKeepsExactlyOneLayer(t *testing.T) {
+	chunk := httptest.NewRecorder()
+	chunk.Body.Write(storetest.Noise(1, 100_000))
+	compress(chunk)
+	for _, name := range []string{"faithful", "mislabels", "gzips objects"} {
+		s := serve(t, slowstore.Options{}, quirks[name])
+		s.put("x", chunk.Body.Bytes())
+		storetest.Want(t, s, "x", store.Request{Gzip: true}, chunk.Body.Bytes())
 	}
 }
 

@@ -61,6 +61,9 @@ func (s *Service) explain(bucket string, err error) error {
 	case "PermanentRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion":
 		return remote.Final("wrong region for the bucket %q (%s); pass --region", bucket, code)
 	}
+	if s.options.Anonymous && (code == "UnsupportedAlgorithm" || code == "MissingSecurityHeader") {
+		return remote.Final("access denied: the server takes only signed requests (%s); give credentials in place of --no-sign-request", code)
+	}
 	advice := "check --profile, or pass --no-sign-request for a public bucket or --requester-pays for one that charges"
 	if s.options.Anonymous {
 		advice = "a private bucket needs credentials in place of --no-sign-request"

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/logging"
 
@@ -82,8 +83,12 @@ func (s *Service) checkCredentials(ctx context.Context) error {
 	case s.hadCredentials.Load():
 		return fmt.Errorf("renewing the AWS credentials: %w", err)
 	}
-	return remote.Final("no AWS credentials were found; pass --no-sign-request for a public bucket, "+
-		"or --profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (%s)", err.Error())
+	const missing = "no AWS credentials were found; pass --no-sign-request for a public bucket, " +
+		"or --profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+	if aws.IsCredentialsProvider(s.credentials, (*ec2rolecreds.Provider)(nil)) {
+		return remote.Final(missing) // the chain's last resort, whose failure is no news
+	}
+	return remote.Final(missing+" (%s)", err.Error())
 }
 
 // call runs one operation in a bucket's region, which it learns from the first refusal.

@@ -133,8 +133,8 @@ func (l location) beside(relative string) (location, error) {
 	folder := path.Dir(strings.TrimSuffix(l.path, "/"))
 	if l.isLocal() {
 		// Only the kernel knows where ".." leads after a symbolic link.
-		if real, err := filepath.EvalSymlinks(folder); err == nil {
-			folder = real
+		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+			folder = resolved
 		}
 	}
 	l.path = path.Join(folder, relative)

@@ -155,11 +155,11 @@ func TestTargetsOfReferences(t *testing.T) {
 		{"FILE://" + dir + "/open.bin", "local files"},
 		{"../../" + filepath.Base(dir) + "/open.bin", "outside"},
 	}
-	document := `{"lost": ["lost.bin", 2, 4]`
+	document := []byte(`{"lost": ["lost.bin", 2, 4]`)
 	for i, c := range targets {
-		document += fmt.Sprintf(`, "%d": [%q, 2, 4]`, i, c.target)
+		document = fmt.Appendf(document, `, "%d": [%q, 2, 4]`, i, c.target)
 	}
-	put("refs/all.json", []byte(document+"}"))
+	put("refs/all.json", append(document, '}'))
 	local := open(t, source.Options{}, filepath.Join(dir, "refs/all.json"))
 	remote := open(t, source.Options{}, home+"/refs/all.json?sig=secret")
 	for i, c := range targets {
