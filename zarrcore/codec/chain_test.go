@@ -87,8 +87,10 @@ func TestStrings(t *testing.T) {
 
 	json := must(NewV2(parseList(`[{"id":"json2"}]`), nil, "F", must(dtype.ParseV2("|O")), 2))
 	wantDecoded(t, []byte("a\x00b\x00\x00\x00"), json, []byte(`[["a","b"],[null,0],"|O",[2,2]]`), 2, 2)
-	_, err = decode(json, []byte(`[["a",{}],"|O",[1,2]]`), 1, 2)
-	wantError(t, err, "not a string")
+	for _, item := range []string{`{}`, `0.5`, `["b"]`} {
+		_, err = decode(json, []byte(`[["a",`+item+`],"|O",[1,2]]`), 1, 2)
+		wantError(t, err, "not a string")
+	}
 
 	c := v2(`[{"id":"vlen-utf8"}]`, "|O", 1)
 	if got, err := c.DecodeVariable(framed, []int64{2}, 18); err != nil || !bytes.Equal(got, append(items[uint32](16, 2, 18, 0), "é"...)) {

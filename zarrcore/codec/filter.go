@@ -59,7 +59,7 @@ func (b *builder) filterOnBytes(newFilter filterMaker) byteMaker {
 			return nil, err
 		}
 		b.next.element = f.encoded
-		if f.convert == nil && f.decoded.BigEndian == f.encoded.BigEndian {
+		if f.convert == nil && f.decoded.Equal(f.encoded) {
 			return nil, nil
 		}
 		stored := storedFilter{f.convert, elementsOf(f.decoded), elementsOf(f.encoded)}

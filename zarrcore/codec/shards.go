@@ -3,6 +3,7 @@ package codec
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/zarrfs/zarrfs/shard"
 	"github.com/zarrfs/zarrfs/zarrcore/strided"
@@ -94,8 +95,7 @@ func (s *shards) readIndex(w *work, src []byte, g shard.Geometry) (shard.Index, 
 
 // locateBox sets the shape of an entry's sub-chunk, and returns the offset of its first item in the decoded shard.
 func locateBox(subShape []int64, g shard.Geometry, entry int64, strides []int64) (offset int64) {
-	for i := len(g.Order) - 1; i >= 0; i-- {
-		axis := g.Order[i]
+	for _, axis := range slices.Backward(g.Order) {
 		position := entry % g.Count(axis)
 		entry /= g.Count(axis)
 		subShape[axis] = g.Edge(axis, position)

@@ -3,6 +3,7 @@ package codec
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/scratch"
 )
@@ -54,8 +55,8 @@ func (stages byteStages) encodedSize(size bound) bound {
 // undo decodes data through all stages, to no more than `size`. The result lies in data, in memory borrowed
 // from w, or in `direct`, which is nil or of that size.
 func (stages byteStages) undo(w *work, direct, data []byte, size bound) (_ []byte, err error) {
-	for i := len(stages) - 1; i >= 0; i-- {
-		switch stage := stages[i]; {
+	for i, stage := range slices.Backward(stages) {
+		switch {
 		case stage.strip != nil:
 			data, err = stage.strip(data)
 		case i == 0 && direct != nil:
@@ -64,7 +65,7 @@ func (stages byteStages) undo(w *work, direct, data []byte, size bound) (_ []byt
 			data, err = stage.decodeWithin(w, nil, data, stages[:i].encodedSize(size))
 		}
 		if err != nil {
-			return nil, named(stages[i].name, err)
+			return nil, named(stage.name, err)
 		}
 	}
 	return data, nil

@@ -1,5 +1,16 @@
 #include "textflag.h"
 
+#define COPY_PAIR(fromA, fromB, toA, toB, a, b) \
+	VMOVDQU fromA, a; \
+	VMOVDQU fromB, b; \
+	VMOVDQU a, toA;   \
+	VMOVDQU b, toB
+
+#define NEXT_ROW \
+	ADDQ R8, DI; \
+	ADDQ R9, SI; \
+	DECQ CX
+
 // func copyRowsAVX2(dst, src unsafe.Pointer, rows, dstStride, srcStride, run int)
 // Rows have at least 16 bytes. The last vectors of a row overlap the ones before, so there is no remainder.
 TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-48
@@ -19,44 +30,26 @@ longRow:
 	XORQ AX, AX
 
 next64:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU 32(SI)(AX*1), Y1
-	VMOVDQU Y0, (DI)(AX*1)
-	VMOVDQU Y1, 32(DI)(AX*1)
+	COPY_PAIR((SI)(AX*1), 32(SI)(AX*1), (DI)(AX*1), 32(DI)(AX*1), Y0, Y1)
 	ADDQ    $64, AX
 	CMPQ    AX, DX
 	JB      next64
-	VMOVDQU (SI)(DX*1), Y0
-	VMOVDQU 32(SI)(DX*1), Y1
-	VMOVDQU Y0, (DI)(DX*1)
-	VMOVDQU Y1, 32(DI)(DX*1)
-	ADDQ    R8, DI
-	ADDQ    R9, SI
-	DECQ    CX
+	COPY_PAIR((SI)(DX*1), 32(SI)(DX*1), (DI)(DX*1), 32(DI)(DX*1), Y0, Y1)
+	NEXT_ROW
 	JNZ     longRow
 	VZEROUPPER
 	RET
 
 upTo64:
-	VMOVDQU (SI), Y0
-	VMOVDQU -32(SI)(DX*1), Y1
-	VMOVDQU Y0, (DI)
-	VMOVDQU Y1, -32(DI)(DX*1)
-	ADDQ    R8, DI
-	ADDQ    R9, SI
-	DECQ    CX
+	COPY_PAIR((SI), -32(SI)(DX*1), (DI), -32(DI)(DX*1), Y0, Y1)
+	NEXT_ROW
 	JNZ     upTo64
 	VZEROUPPER
 	RET
 
 upTo32:
-	VMOVDQU (SI), X0
-	VMOVDQU -16(SI)(DX*1), X1
-	VMOVDQU X0, (DI)
-	VMOVDQU X1, -16(DI)(DX*1)
-	ADDQ    R8, DI
-	ADDQ    R9, SI
-	DECQ    CX
+	COPY_PAIR((SI), -16(SI)(DX*1), (DI), -16(DI)(DX*1), X0, X1)
+	NEXT_ROW
 	JNZ     upTo32
 	RET
 
@@ -82,9 +75,14 @@ next:
 // The transpositions work on blocks of 8 by 8 items. Rows 0 to 3 of a block begin at SI in src and at DI in dst,
 // and rows 4 to 7 at R12 and R13. R9 and R11 are one and three strides of src, R8 and R10 of dst.
 #define BEGIN_STRIP \
-	LEAQ (R8)(R8*2), R10; \
-	LEAQ (R9)(R9*2), R11; \
-	LEAQ (SI)(R9*4), R12; \
+	MOVQ dst+0(FP), DI;        \
+	MOVQ src+8(FP), SI;        \
+	MOVQ blocks+16(FP), CX;    \
+	MOVQ dstStride+24(FP), R8; \
+	MOVQ srcStride+32(FP), R9; \
+	LEAQ (R8)(R8*2), R10;      \
+	LEAQ (R9)(R9*2), R11;      \
+	LEAQ (SI)(R9*4), R12;      \
 	LEAQ (DI)(R8*4), R13
 
 #define NEXT_BLOCK(rowBytes) \
@@ -101,11 +99,6 @@ next:
 
 // func transpose1AVX2(dst, src unsafe.Pointer, blocks, dstStride, srcStride int)
 TEXT ·transpose1AVX2(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ blocks+16(FP), CX
-	MOVQ dstStride+24(FP), R8
-	MOVQ srcStride+32(FP), R9
 	BEGIN_STRIP
 
 block:
@@ -155,11 +148,6 @@ block:
 
 // func transpose2AVX2(dst, src unsafe.Pointer, blocks, dstStride, srcStride int)
 TEXT ·transpose2AVX2(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ blocks+16(FP), CX
-	MOVQ dstStride+24(FP), R8
-	MOVQ srcStride+32(FP), R9
 	BEGIN_STRIP
 
 block:
@@ -194,11 +182,6 @@ block:
 
 // func transpose4AVX2(dst, src unsafe.Pointer, blocks, dstStride, srcStride int)
 TEXT ·transpose4AVX2(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ blocks+16(FP), CX
-	MOVQ dstStride+24(FP), R8
-	MOVQ srcStride+32(FP), R9
 	BEGIN_STRIP
 
 block:
@@ -224,11 +207,6 @@ block:
 
 // func transpose8AVX2(dst, src unsafe.Pointer, blocks, dstStride, srcStride int)
 TEXT ·transpose8AVX2(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ blocks+16(FP), CX
-	MOVQ dstStride+24(FP), R8
-	MOVQ srcStride+32(FP), R9
 	BEGIN_STRIP
 
 block:

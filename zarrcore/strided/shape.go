@@ -18,9 +18,9 @@ func RowMajor(shape []int64, itemSize int) []int64 {
 // SetRowMajor is RowMajor into a slice of the caller's.
 func SetRowMajor(strides, shape []int64, itemSize int) {
 	stride := int64(itemSize)
-	for i := len(shape) - 1; i >= 0; i-- {
+	for i, edge := range slices.Backward(shape) {
 		strides[i] = stride
-		stride *= shape[i]
+		stride *= edge
 	}
 }
 

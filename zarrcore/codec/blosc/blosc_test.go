@@ -36,7 +36,7 @@ func encode(t testing.TB, data []byte, compressor byte, blockSize int) []byte {
 			} else if n, err := encoder.CompressBlock(stream, packed); err == nil {
 				packed = packed[:n]
 			}
-			if len(packed) >= len(stream) {
+			if len(packed) == 0 || len(packed) >= len(stream) {
 				packed = stream
 			}
 			chunk = append(binary.LittleEndian.AppendUint32(chunk, uint32(len(packed))), packed...)

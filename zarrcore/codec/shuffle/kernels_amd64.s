@@ -38,37 +38,39 @@
 	ZIP4(Y3, Y7, Y8, Y9);            \
 	STORE_LANES(Y8, Y9, 96, 224)
 
+// BEGIN_INTERLEAVING loads the arguments and the first two planes. AX counts the items that are done.
+#define BEGIN_INTERLEAVING \
+	MOVQ dst+0(FP), DI;    \
+	MOVQ planes+8(FP), SI; \
+	MOVQ items+16(FP), CX; \
+	MOVQ PLANE(0), R8;     \
+	MOVQ PLANE(1), R9;     \
+	XORQ AX, AX
+
+#define ADVANCE(written) \
+	ADDQ $written, DI; \
+	ADDQ $32, AX;      \
+	CMPQ AX, CX
+
 // func interleave2AVX2(dst *byte, planes *[]byte, items int)
 TEXT ·interleave2AVX2(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), DI
-	MOVQ planes+8(FP), SI
-	MOVQ items+16(FP), CX
-	MOVQ PLANE(0), R8
-	MOVQ PLANE(1), R9
-	XORQ AX, AX
+	BEGIN_INTERLEAVING
 
 next:
 	VMOVDQU (R8)(AX*1), Y0
 	VMOVDQU (R9)(AX*1), Y1
 	ZIP1(Y0, Y1, Y2, Y3)
 	STORE_LANES(Y2, Y3, 0, 32)
-	ADDQ    $64, DI
-	ADDQ    $32, AX
-	CMPQ    AX, CX
+	ADVANCE(64)
 	JB      next
 	VZEROUPPER
 	RET
 
 // func interleave4AVX2(dst *byte, planes *[]byte, items int)
 TEXT ·interleave4AVX2(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), DI
-	MOVQ planes+8(FP), SI
-	MOVQ items+16(FP), CX
-	MOVQ PLANE(0), R8
-	MOVQ PLANE(1), R9
+	BEGIN_INTERLEAVING
 	MOVQ PLANE(2), R10
 	MOVQ PLANE(3), R11
-	XORQ AX, AX
 
 next:
 	VMOVDQU (R8)(AX*1), Y0
@@ -78,27 +80,20 @@ next:
 	ZIP_FOUR_PLANES(Y0, Y1, Y2, Y3)
 	STORE_LANES(Y0, Y1, 0, 64)
 	STORE_LANES(Y2, Y3, 32, 96)
-	ADDQ    $128, DI
-	ADDQ    $32, AX
-	CMPQ    AX, CX
+	ADVANCE(128)
 	JB      next
 	VZEROUPPER
 	RET
 
 // func interleave8AVX2(dst *byte, planes *[]byte, items int)
 TEXT ·interleave8AVX2(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), DI
-	MOVQ planes+8(FP), SI
-	MOVQ items+16(FP), CX
-	MOVQ PLANE(0), R8
-	MOVQ PLANE(1), R9
+	BEGIN_INTERLEAVING
 	MOVQ PLANE(2), R10
 	MOVQ PLANE(3), R11
 	MOVQ PLANE(4), R12
 	MOVQ PLANE(5), R13
 	MOVQ PLANE(6), BX
 	MOVQ PLANE(7), DX
-	XORQ AX, AX
 
 next:
 	VMOVDQU (R8)(AX*1), Y0
@@ -110,9 +105,7 @@ next:
 	VMOVDQU (BX)(AX*1), Y6
 	VMOVDQU (DX)(AX*1), Y7
 	STORE_EIGHT_PLANES
-	ADDQ    $256, DI
-	ADDQ    $32, AX
-	CMPQ    AX, CX
+	ADVANCE(256)
 	JB      next
 	VZEROUPPER
 	RET

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -21,7 +22,7 @@ func checkUndo(t *testing.T, undo func(dst, src []byte, itemSize int), unit int,
 				to := (within/unit*count+item)*unit + within%unit
 				shuffled[to/8] |= want[bit/8] >> (bit % 8) & 1 << (to % 8)
 			}
-			want = append(want, make([]byte, 300)...)
+			want = slices.Concat(want, make([]byte, 300)) // nothing may be written there
 			got := make([]byte, len(want))
 			if undo(got, shuffled, size); !bytes.Equal(got, want) {
 				t.Fatalf("%d items of %d", count, size)

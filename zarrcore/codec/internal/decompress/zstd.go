@@ -15,9 +15,21 @@ const anyWindow = 1 << 41
 
 var zstdDecoders sync.Pool
 
-// Zstd writes the frames of src to dst and returns their size. It may spoil the rest of dst's capacity, with
-// which the library takes its faster loop up to the very end.
+const maxBlockBytes = 128 << 10
+
+// Zstd writes the frames of src to dst and returns their size. It may spoil the rest of dst's capacity.
 func Zstd(dst, src []byte) (int, error) {
+	// Without spare capacity the library takes a slower loop for the last block, which is all of a small chunk.
+	if cap(dst)-len(dst) >= scratch.Slack || len(dst) > 2*maxBlockBytes {
+		return decodeFrames(dst, src)
+	}
+	roomy := scratch.Get(len(dst))
+	defer roomy.Release()
+	n, err := decodeFrames(roomy.Bytes, src)
+	return copy(dst, roomy.Bytes[:n]), err
+}
+
+func decodeFrames(dst, src []byte) (int, error) {
 	if len(src) == 0 {
 		return 0, errors.New("the stream is empty")
 	}
@@ -46,7 +58,6 @@ func Zstd(dst, src []byte) (int, error) {
 
 // outOfRoom recognises the library's ways of saying so. It blames the block if room runs out within one.
 func outOfRoom(err error, room int) bool {
-	const maxBlockBytes = 128 << 10
 	return errors.Is(err, zstd.ErrDecoderSizeExceeded) ||
 		room < maxBlockBytes && strings.Contains(err.Error(), "bigger than max block size")
 }

@@ -1,6 +1,10 @@
 package numeric
 
-import "github.com/zarrfs/zarrfs/zarrcore/dtype"
+import (
+	"math"
+
+	"github.com/zarrfs/zarrfs/zarrcore/dtype"
+)
 
 // RunningSum is NumPy's cumsum into an array of another type. Integers wrap, and booleans add modulo two.
 func RunningSum(to, from dtype.Type) (Conversion, error) {
@@ -75,7 +79,7 @@ func sumFloats(target, source, precision *format, dst, src []byte) (err error) {
 
 func accumulate[T float32 | float64](sum T, terms []float64) float64 {
 	for i, x := range terms {
-		if sum == sum { // the earlier of two NaNs wins, whichever way the compiler orders the operands
+		if !math.IsNaN(float64(sum)) { // the earlier of two NaNs wins, whichever way the compiler orders the operands
 			sum += T(x)
 		} else {
 			sum += sum

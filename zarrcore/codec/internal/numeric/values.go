@@ -194,8 +194,9 @@ func (c *valueCast) floatToFloat(x float64) (float64, bool) {
 	case math.IsInf(x, 0):
 		return x, limits.hasInfinity
 	}
-	_, exponent := math.Frexp(x)
-	step := max(math.Ldexp(1, exponent-limits.precision), limits.smallest)
+	const exponentBits = 0x7ff << 52
+	leadingBit := math.Float64frombits(math.Float64bits(x) & exponentBits)
+	step := max(leadingBit/float64(uint64(1)<<(limits.precision-1)), limits.smallest)
 	x = c.round(x/step) * step
 	switch {
 	case x >= limits.lowest && x <= limits.highest:
