@@ -80,8 +80,8 @@ func (c *Cache) Wrap(inner store.Store, identity string) store.Store {
 }
 
 func (c *Cache) warn(err error) {
-	// A name vanishes whenever another process evicts it.
-	if !errors.Is(err, fs.ErrNotExist) {
+	// While another process evicts, names vanish and the lock is busy. Both pass.
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errBusy) {
 		c.warned.Do(func() { c.log.Warn("cannot write to the disk cache; reads go on without it", zap.Error(err)) })
 	}
 }

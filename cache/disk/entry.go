@@ -48,6 +48,7 @@ func writeEntry(path string, seed uint32, data []byte) error {
 	}
 	if err != nil {
 		_ = os.Remove(file.Name())
+		_ = os.Remove(filepath.Dir(path)) // if it is empty
 	}
 	return err
 }
