@@ -14,22 +14,26 @@ import (
 // File is a file of the view. It remembers what the bytes that it has served depend on, so whoever
 // caches those bytes keeps one File for as long.
 type File struct {
-	view     *View
-	path     string
-	layout   layout.Layout
-	volatile bool
-	ledger   *zarrcore.Ledger
+	view      *View
+	path      string
+	layout    layout.Layout
+	volatile  bool
+	footprint int64
+	ledger    *zarrcore.Ledger
 
 	opening sync.Mutex
 	dropped time.Time
 }
 
-func (v *View) newFile(path string, l layout.Layout) *File {
-	return &File{view: v, path: path, layout: l, ledger: zarrcore.NewLedger()}
+func (v *View) newFile(path string, l layout.Layout, footprint int64) *File {
+	return &File{view: v, path: path, layout: l, footprint: footprint, ledger: zarrcore.NewLedger()}
 }
 
 // Size never changes.
 func (f *File) Size() int64 { return f.layout.Size() }
+
+// Footprint is about how many bytes the File keeps alive.
+func (f *File) Footprint() int64 { return f.footprint }
 
 // Volatile reports whether the file is a snapshot taken at its lookup, which must not be cached.
 func (f *File) Volatile() bool { return f.volatile }

@@ -119,7 +119,7 @@ func (v *View) gather(ctx context.Context, at member, groupPath string, depth in
 			group.Skipped = append(group.Skipped, dataset.Skipped{Name: "*", Reason: err.Error()})
 		} else if err != nil {
 			return nil, err
-		} else if names = append(names, name); (r.nodes+int64(len(names)))*bytesPerNode > max(v.engine.Memory/4, 16<<20) {
+		} else if names = append(names, name); r.footprint+int64(len(names))*2*bytesPerNode > max(v.engine.Memory/4, 16<<20) {
 			return nil, refusal{errors.New("describing so many arrays in one file passes the memory budget; raise --memory")}
 		}
 	}

@@ -132,7 +132,7 @@ func (v *View) keyEntry(ctx context.Context, at place, keys keyTree, found key) 
 		if l.Size() < 0 {
 			return Entry{}, refusal{errFileTooLarge}
 		}
-		return Entry{File: v.newFile(at.fullPath(), l), Generation: at.Fingerprint, ValidFor: validFor(at.Expires)}, nil
+		return Entry{File: v.newFile(at.fullPath(), l, at.Footprint), Generation: at.Fingerprint, ValidFor: validFor(at.Expires)}, nil
 	}
 	return v.remembered(ctx, at, func(context.Context) (*recipe, error) {
 		r := newRecipe(at.Node)

@@ -18,14 +18,14 @@ import (
 type recipe struct {
 	fingerprint uint64
 	expires     time.Time
-	nodes       int64
+	footprint   int64 // about what the layout will keep alive
 	build       func(dataset.Context) (layout.Layout, error)
 }
 
 var recipeSeed = maphash.MakeSeed()
 
 func newRecipe(from *tree.Node) *recipe {
-	return &recipe{fingerprint: from.Fingerprint, expires: from.Expires, nodes: 1}
+	return &recipe{fingerprint: from.Fingerprint, expires: from.Expires, footprint: bytesPerNode + from.Footprint}
 }
 
 // uses adds a node to those that the file is made from.
@@ -36,7 +36,7 @@ func (r *recipe) uses(name string, node *tree.Node) {
 	}
 	r.fingerprint = maphash.Comparable(recipeSeed, step{r.fingerprint, node.Fingerprint, name})
 	r.expireBy(node.Expires)
-	r.nodes++
+	r.footprint += bytesPerNode + node.Footprint
 }
 
 func (r *recipe) expireBy(deadline time.Time) {
@@ -51,6 +51,7 @@ type built struct {
 	generation  uint64
 	fingerprint uint64
 	content     *zarrcore.Ledger // the values that were read to lay it out; nil if that failed
+	footprint   int64
 	expires     time.Time
 }
 
@@ -59,8 +60,8 @@ type builtKey struct {
 	path string
 }
 
-// bytesPerNode is about what a layout keeps for each node that it is made from.
-const bytesPerNode = 8 << 10
+// bytesPerNode is about what a layout keeps for each node that it is made from, besides the node.
+const bytesPerNode = 4 << 10
 
 // remembered gives the entry of a file that is worth laying out only once for as long as nothing changes.
 func (v *View) remembered(ctx context.Context, at place, prepare func(context.Context) (*recipe, error)) (Entry, error) {
@@ -82,19 +83,19 @@ func (v *View) remembered(ctx context.Context, at place, prepare func(context.Co
 		}
 		renewed := *b
 		renewed.expires = r.expires
-		return &renewed, r.nodes * bytesPerNode, nil
+		return &renewed, b.footprint, nil
 	})
 	if err != nil {
 		return Entry{}, err
 	}
-	return Entry{File: v.newFile(fullPath, b.layout), Generation: b.generation, ValidFor: validFor(b.expires)}, nil
+	return Entry{File: v.newFile(fullPath, b.layout, b.footprint), Generation: b.generation, ValidFor: validFor(b.expires)}, nil
 }
 
 var errFileTooLarge = errors.New("it would pass the limit of 2^63-1 bytes for a file")
 
 func (v *View) build(ctx context.Context, r *recipe) (*built, error) {
 	const retryAfter = 200 * time.Millisecond
-	b := &built{generation: r.fingerprint, fingerprint: r.fingerprint, content: zarrcore.NewLedger()}
+	b := &built{generation: r.fingerprint, fingerprint: r.fingerprint, footprint: r.footprint, content: zarrcore.NewLedger()}
 	var err error
 	b.layout, err = r.build(dataset.Context{Reading: b.content.Reading(ctx), Limit: v.engine.Memory, Log: v.Log})
 	switch {

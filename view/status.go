@@ -41,7 +41,7 @@ func (v *View) statusEntry(name string) (Entry, error) {
 	default:
 		return Entry{}, fs.ErrNotExist
 	}
-	file := v.newFile(statusDirectory+"/"+name, layout.Bytes(text))
+	file := v.newFile(statusDirectory+"/"+name, layout.Bytes(text), int64(len(text)))
 	file.volatile = true
 	return Entry{File: file}, nil
 }

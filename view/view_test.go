@@ -28,7 +28,7 @@ const strings1D = `{"zarr_format":3,"node_type":"array","shape":[2],"data_type":
 func newView(options view.Options) (*view.View, *storetest.Memory, *zarrcore.Engine) {
 	m := storetest.NewMemory()
 	m.Put("zarr.json", zarrtest.Group())
-	sample.Write(m, "a")
+	sample.Write(m.Put, "a")
 	m.Put("bad/zarr.json", bytes.Replace(sample.Metadata(), []byte("crc32c"), []byte("mystery"), 1))
 	m.Put("words/zarr.json", []byte(strings1D))
 	m.Put("words/c/0", []byte("\x03\x00\x00\x00\x01\x00\x00\x00a\x02\x00\x00\x00bc\x05\x00\x00\x00stale"))
@@ -167,7 +167,7 @@ func TestNamesThatDoNotExist(t *testing.T) {
 
 func TestAChildWinsOverOurFile(t *testing.T) {
 	v, m, _ := newView(view.Options{})
-	sample.Write(m, "data.nc")
+	sample.Write(m.Put, "data.nc")
 	if got := list(t, v, ""); strings.Count(got, "data.nc") != 1 || !bytes.Equal(read(t, v, "data.nc/data.raw"), sample.Raw()) {
 		t.Errorf("the root lists %q", got)
 	}
@@ -182,7 +182,7 @@ func TestPagesAndGenerationsLastUntilAChange(t *testing.T) {
 	if !raw.File.Open(t.Context()) || lookup(t, v, "words/data.jsonl").Generation != words.Generation {
 		t.Error("nothing has changed")
 	}
-	sample.WriteChunks(m, "a")
+	sample.WriteChunks(m.Put, "a")
 	m.Delete("words/c/0")
 	if raw.File.Open(t.Context()) || lookup(t, v, "a/data.raw").Generation != raw.Generation {
 		t.Error("new chunks must drop the pages, and keep the inode")

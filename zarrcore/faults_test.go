@@ -89,14 +89,14 @@ func TestAbsenceIsNoFillOnceTheArrayIsGoneOrRedefined(t *testing.T) {
 
 	redefined := simple
 	redefined.BigEndian = true
-	redefined.Write(f, "")
+	redefined.Write(f.Put, "")
 	if _, err := f.read(line(50, 10)); !errors.Is(err, zarrcore.ErrStale) {
 		t.Errorf("got %v", err)
 	}
 
 	longer := simple
 	longer.Shape = []int64{300}
-	longer.Write(f, "")
+	longer.Write(f.Put, "")
 	f.expect(t, simple, line(100, 10))
 }
 
@@ -114,7 +114,7 @@ func TestChangesShowAfterTheTTL(t *testing.T) {
 			t.Error("an unchanged store was read again")
 		}
 		a.Absent, a.Salt = nil, 5000
-		a.WriteChunks(f, "")
+		a.WriteChunks(f.Put, "")
 		if r.Unchanged(t.Context()) {
 			t.Error("the change went unnoticed")
 		}
@@ -132,7 +132,7 @@ func TestAnIndexIsNeverAppliedToAnotherVersionOfItsShard(t *testing.T) {
 		var writes atomic.Int64
 		f.intercept(func(_ string, request store.Request) error {
 			if request.Offset >= 0 { // always just after the index was read
-				versions[writes.Add(1)%2].WriteChunks(f, "")
+				versions[writes.Add(1)%2].WriteChunks(f.Put, "")
 			}
 			return nil
 		})

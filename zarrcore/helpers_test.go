@@ -51,7 +51,7 @@ func open(t failer, a zarrtest.Array, options zarrcore.Options, prepare ...func(
 	for _, step := range prepare {
 		step(f.Memory)
 	}
-	a.Write(f, "")
+	a.Write(f.Put, "")
 	var err error
 	if f.node, err = tree.New(f, f.engine).Node(context.Background(), ""); err != nil || f.node.Err != nil {
 		t.Fatalf("opening: %v %+v", err, f.node)

@@ -172,6 +172,7 @@ func (l *loan) release() {
 
 // fetch gets any version of the object at a position.
 func (s *Stored) fetch(into *loan, position []int64, wanted time.Duration, request store.Request) (*object, error) {
+	request.Gzip = s.gzipped
 	return s.find(position, wanted, func(key string) (store.Info, error) {
 		return into.get(s.location.Store, key, request)
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -58,6 +59,7 @@ type Stored struct {
 	levels     []*codec.Sharding // outermost first
 	chain      *codec.Chain      // of one chunk
 	chunkShape []int64           // the largest
+	gzipped    bool              // the stored objects are gzip streams
 	blockShape []int64           // nil if chunks are fetched whole
 
 	spelling  atomic.Pointer[meta.KeyEncoding] // nil while v2's separator is in doubt
@@ -78,6 +80,9 @@ func (e *Engine) Open(m *meta.Array, at Location, read time.Time) (*Stored, erro
 		s.workers = &e.remote
 	}
 	s.lifetime = e.Lifetime(s.remote)
+	if names := m.Codecs.Names(); len(names) > 0 {
+		s.gzipped = strings.HasSuffix(names[len(names)-1], "gzip")
+	}
 	s.Confirmed(read)
 	if _, doubtful := m.Keys.Alternative(); !doubtful {
 		s.spelling.Store(&m.Keys)

@@ -50,7 +50,7 @@ func clock(work func() error) (float64, error) {
 
 // python runs one of the scripts in the environment that has the given peer, and returns what it prints.
 func (b *bench) python(peer, script string, args ...string) (string, error) {
-	interpreter := harness.Tool("python", "bin", "python")
+	interpreter := harness.Tool("zarr-python", "bin", "python")
 	if peer == tensorstore {
 		interpreter = harness.Tool("tensorstore", "bin", "python")
 	}

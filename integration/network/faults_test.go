@@ -18,6 +18,7 @@ import (
 	"github.com/zarrfs/zarrfs/integration/harness"
 	"github.com/zarrfs/zarrfs/integration/slowstore"
 	"github.com/zarrfs/zarrfs/store/storetest"
+	"github.com/zarrfs/zarrfs/zarrcore/zarrtest"
 )
 
 func wantEIO(t *testing.T, path string) {
@@ -93,7 +94,7 @@ func TestSubChunksAreWholeWhileShardsAreReplaced(t *testing.T) {
 			defer done.Store(true)
 			writer.Go(func() {
 				for round := 1; !done.Load(); round++ {
-					put("a.zarr/c/0", encodeShard(round, editions[round%len(editions)]))
+					put("a.zarr/c/0", encodeShard(round%len(editions), editions[round%len(editions)]))
 				}
 			})
 			seen := map[int]bool{}
@@ -145,4 +146,18 @@ func TestDenialIsAbsenceOnlyByChoice(t *testing.T) {
 	}
 	m = harness.Mount(t, "--absent-status", "403", address)
 	harness.WantBytes(t, "an absent chunk", m.Read(t, "c/0"), make([]byte, subChunkSize))
+}
+
+func TestGzipChunksThatABucketLabelsAsItsEncodingAreRead(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	array := zarrtest.Array{Shape: []int64{50}, Chunk: []int64{20}, Gzip: true}
+	array.Write(storetest.Writer(t, dir), "")
+	address := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/c/") {
+			w.Header().Set("Content-Encoding", "gzip")
+		}
+		slowstore.Handler(dir, slowstore.Options{}).ServeHTTP(w, r)
+	}))
+	harness.WantBytes(t, "the array", harness.Mount(t, address).Read(t, "data.raw"), array.Raw())
 }

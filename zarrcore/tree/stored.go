@@ -36,7 +36,6 @@ type record struct {
 	own    *documents // nil unless the node has metadata of its own
 	// hadOwn keeps a stale consolidated copy from standing in for a node that was seen and then deleted.
 	hadOwn bool
-	size   int64
 }
 
 func (t *storeTree) Node(ctx context.Context, path string) (*Node, error) {
@@ -66,7 +65,7 @@ func (t *storeTree) record(ctx context.Context, path string, fresh func(*record)
 		if err != nil {
 			return nil, 0, err
 		}
-		return r, r.size + int64(len(path)), nil
+		return r, r.Footprint + int64(len(path)), nil
 	})
 }
 
@@ -149,7 +148,7 @@ func (t *storeTree) interpret(path string, from, own *documents, old *record, as
 	for _, copied := range parsed.Consolidated {
 		bytes -= int64(len(copied)) // they are not kept here
 	}
-	r.size = fixedBytes + bytesPerDocumentByte*max(0, bytes)
+	r.Footprint = fixedBytes + bytesPerDocumentByte*max(0, bytes)
 	r.Attributes, r.AttributeTypes, r.Err = parsed.Attributes, parsed.AttributeTypes, parsed.Err
 	if !parsed.IsArray {
 		r.Kind = Group

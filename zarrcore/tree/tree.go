@@ -40,6 +40,8 @@ type Node struct {
 	Err error
 	// Fingerprint changes with the node's metadata.
 	Fingerprint uint64
+	// Footprint is about how many bytes the node takes.
+	Footprint int64
 	// Checked is when the store last confirmed the node, which counts as current until Expires.
 	Checked, Expires time.Time
 }

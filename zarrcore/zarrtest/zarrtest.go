@@ -33,10 +33,8 @@ type Array struct {
 	Dimensions []string
 }
 
-// Writer is a store to write to.
-type Writer interface {
-	Put(key string, data []byte)
-}
+// Put writes an object to a store.
+type Put = func(key string, data []byte)
 
 // Points calls visit for each point of a shape, in row-major order.
 func Points(shape []int64, visit func(point []int64)) {
@@ -96,20 +94,20 @@ func (a Array) value(point []int64, beyond uint32) uint32 {
 }
 
 // Write stores the metadata and the chunks under a folder.
-func (a Array) Write(to Writer, folder string) {
-	to.Put(path.Join(folder, "zarr.json"), a.Metadata())
-	a.WriteChunks(to, folder)
+func (a Array) Write(put Put, folder string) {
+	put(path.Join(folder, "zarr.json"), a.Metadata())
+	a.WriteChunks(put, folder)
 }
 
 // WriteChunks stores the chunks alone.
-func (a Array) WriteChunks(to Writer, folder string) {
+func (a Array) WriteChunks(put Put, folder string) {
 	eachPart(make([]int64, len(a.Shape)), a.Shape, a.Chunk, func(position, start, _ []int64) {
 		key := path.Join(folder, "c")
 		for _, ordinal := range position {
 			key += "/" + strconv.FormatInt(ordinal, 10)
 		}
 		if !a.absent(start) {
-			to.Put(key, a.encode(start, a.Chunk, a.SubChunks))
+			put(key, a.encode(start, a.Chunk, a.SubChunks))
 		}
 	})
 }
