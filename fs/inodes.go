@@ -13,11 +13,12 @@ import (
 	"github.com/zarrfs/zarrfs/view"
 )
 
-// The kernel forgets inodes only when it is short of memory itself, so past these counts it is told to.
-// Directories are counted apart, so that a walk over many files evicts nobody's working directory.
+// The kernel forgets inodes only when it is short of memory itself, so past these budgets it is told to.
+// Directories have their own, so that a walk over many files evicts nobody's working directory.
 const (
-	maxFiles       = 2 << 10
-	maxDirectories = 32 << 10
+	fileBudget      = 32 << 20
+	directoryBudget = 10 << 20
+	inodeBytes      = 320
 )
 
 // inode is a file or directory that the kernel knows.
@@ -49,7 +50,7 @@ type inodeTable struct {
 	mutex              sync.RWMutex
 	byID               map[uint64]*inode
 	byPath             map[string]*inode // the latest generation
-	files, directories list.List         // least recently looked up first
+	files, directories queue
 	lastID             uint64
 	// changed is when a file last got a new generation. New inodes take it as their mtime, which is
 	// therefore constant on an unchanged store and never goes back.
@@ -85,6 +86,15 @@ func (n *inode) stands(entry view.Entry) bool {
 	return n.generation == entry.Generation && !isSnapshot(entry)
 }
 
+// footprint is about how many bytes the inode keeps alive.
+func (n *inode) footprint() int64 {
+	size := inodeBytes + int64(len(n.path))
+	if n.file != nil {
+		size += n.file.Footprint()
+	}
+	return size
+}
+
 func (t *inodeTable) get(id uint64) *inode {
 	t.mutex.RLock()
 	defer t.mutex.RUnlock()
@@ -118,10 +128,10 @@ func (t *inodeTable) remember(parent *inode, path string, entry view.Entry) *ino
 	n.lookups++
 	// Evicting a directory evicts all below it, so it counts as used after them.
 	for used := n; used.parent != nil && used.lookups > 0; used = used.parent {
-		t.touch(used)
+		t.queueOf(used).touch(used)
 	}
-	t.trim(&t.files, maxFiles)
-	t.trim(&t.directories, maxDirectories)
+	t.trim(&t.files, fileBudget)
+	t.trim(&t.directories, directoryBudget)
 	return n
 }
 
@@ -136,40 +146,49 @@ func (t *inodeTable) forget(id, lookups uint64) {
 	if t.byPath[n.path] == n {
 		delete(t.byPath, n.path)
 	}
-	t.unlist(n)
+	t.queueOf(n).remove(n)
 }
 
-func (t *inodeTable) listOf(n *inode) *list.List {
+func (t *inodeTable) queueOf(n *inode) *queue {
 	if n.file == nil {
 		return &t.directories
 	}
 	return &t.files
 }
 
-func (t *inodeTable) touch(n *inode) {
-	if n.place == nil {
-		n.place = t.listOf(n).PushBack(n)
-	} else {
-		t.listOf(n).MoveToBack(n.place)
-	}
-}
-
-func (t *inodeTable) unlist(n *inode) {
-	if n.place != nil {
-		t.listOf(n).Remove(n.place)
-		n.place = nil
-	}
-}
-
-// trim evicts the oldest inodes past a limit. One that is open lives on until it is closed.
-func (t *inodeTable) trim(inodes *list.List, limit int) {
-	for inodes.Len() > limit {
-		oldest := inodes.Front().Value.(*inode)
+// trim evicts the oldest inodes past the budget, but never the last. One that is open lives on until
+// it is closed.
+func (t *inodeTable) trim(q *queue, budget int64) {
+	for q.bytes > budget && q.inodes.Len() > 1 {
+		oldest := q.inodes.Front().Value.(*inode)
 		select {
 		case t.evicted <- directoryEntry{oldest.parent.id, path.Base(oldest.path)}:
-			t.unlist(oldest)
+			q.remove(oldest)
 		default:
 			return // a later lookup catches up
 		}
+	}
+}
+
+// queue holds inodes, the least recently looked up first.
+type queue struct {
+	inodes list.List
+	bytes  int64
+}
+
+func (q *queue) touch(n *inode) {
+	if n.place == nil {
+		n.place = q.inodes.PushBack(n)
+		q.bytes += n.footprint()
+	} else {
+		q.inodes.MoveToBack(n.place)
+	}
+}
+
+func (q *queue) remove(n *inode) {
+	if n.place != nil {
+		q.inodes.Remove(n.place)
+		q.bytes -= n.footprint()
+		n.place = nil
 	}
 }

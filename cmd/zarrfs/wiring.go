@@ -21,7 +21,7 @@ import (
 )
 
 // concurrentRequests is how many sources or nodes are asked for at once, to hide a bucket's latency.
-const concurrentRequests = 32
+const concurrentRequests = 64
 
 // wiring is what all sources of one command share.
 type wiring struct {
