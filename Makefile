@@ -32,7 +32,7 @@ stress:
 	ZARRFS_STRESS=$(STRESS) $(GO) test -count=1 -race -timeout 0 -v ./integration/stress
 
 bench:
-	.ci/install python tensorstore
+	.ci/install zarr-python tensorstore
 	$(GO) run ./integration/bench $(BENCH)
 
 install: zarrfs
