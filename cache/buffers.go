@@ -2,10 +2,6 @@ package cache
 
 import "math/bits"
 
-// spentAllowance is how many bytes of spent items stay while there is room, so that small data
-// are loaded once however often they are read.
-const spentAllowance = 16 << 20
-
 // Allocate lends a buffer of n bytes with arbitrary content, evicting entries to stay within the
 // budget. It goes past the budget only when nothing is left to evict: callers bound what they borrow.
 func (c *Cache[K, V]) Allocate(n int) []byte {
@@ -14,9 +10,6 @@ func (c *Cache[K, V]) Allocate(n int) []byte {
 	}
 	class := sizeClass(n)
 	c.mu.Lock()
-	for len(c.free[class]) == 0 && c.spent.bytes > spentAllowance {
-		c.evict(c.spent.oldest)
-	}
 	c.makeRoom(int64(class), class)
 	buffer := c.unshelve(class)
 	if buffer == nil {
@@ -57,12 +50,10 @@ func (c *Cache[K, V]) makeRoom(n int64, class int) {
 		switch {
 		case len(c.free) > 0:
 			c.dropFreeBuffer()
-		case c.spent.oldest != nil:
-			c.evict(c.spent.oldest)
 		case c.doomed > 0:
 			c.unpinned.Wait()
-		case c.live.oldest != nil:
-			c.evict(c.live.oldest)
+		case c.recent.oldest != nil:
+			c.evict(c.recent.oldest)
 		default:
 			return
 		}

@@ -12,11 +12,8 @@ type Item[V any] struct {
 	// Data is nil or comes from Allocate. The cache takes it over.
 	Data  []byte
 	Value V
-	// Uses is how much there is to take from the item, in the units of Unpin. Once that much has been
-	// taken the item is spent, and is the first to go. Zero means that it is never spent.
-	Uses int64
-	// Costly keeps a spent item until memory runs short. Other spent items soon lend their buffers to
-	// new loads, since memory that was just used is several times faster than fresh memory.
+	// Costly keeps a spent item until memory runs short. Other spent items lend their buffers to the next
+	// loads at once, since memory that was just used is several times faster than fresh memory.
 	Costly bool
 	// Fleeting gives the item to those who wait for it, and to nobody else.
 	Fleeting bool
@@ -27,16 +24,13 @@ type Entry[K comparable, V any] struct {
 	Item[V]
 	key        K
 	pins       int
-	taken      int64
-	queue      *queue[K, V] // nil once evicted
+	held       bool // until it is evicted
 	prev, next *Entry[K, V]
 }
 
-func (e *Entry[K, V]) size() int64 { return int64(cap(e.Data)) + entryOverhead }
-
 // Waiter is handed a finished load on the loader's goroutine, pinned for the length of the call, and
-// returns how much it took. So nobody holds an entry while waiting for another. It must not block.
-type Waiter[K comparable, V any] func(*Entry[K, V]) (taken int64)
+// reports whether that spent it. So nobody holds an entry while waiting for another. It must not block.
+type Waiter[K comparable, V any] func(*Entry[K, V]) (spent bool)
 
 // Cache holds byte buffers. Its budget covers entries, buffers on loan and buffers awaiting reuse.
 type Cache[K comparable, V any] struct {
@@ -47,8 +41,7 @@ type Cache[K comparable, V any] struct {
 	doomed   int // evicted entries that are still pinned
 	entries  map[K]*Entry[K, V]
 	loading  map[K][]Waiter[K, V]
-	live     queue[K, V]
-	spent    queue[K, V]
+	recent   queue[K, V]
 	free     map[int][][]byte // by capacity
 }
 
@@ -79,12 +72,12 @@ func (c *Cache[K, V]) pin(key K) *Entry[K, V] {
 	return e
 }
 
-// Unpin releases an entry, and records how much was taken from it.
-func (c *Cache[K, V]) Unpin(e *Entry[K, V], taken int64) {
+// Unpin releases an entry. A spent one is not expected to be wanted again.
+func (c *Cache[K, V]) Unpin(e *Entry[K, V], spent bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e.pins--
-	if e.queue == nil {
+	if !e.held {
 		if e.pins == 0 {
 			c.doomed--
 			c.recycle(e)
@@ -92,16 +85,15 @@ func (c *Cache[K, V]) Unpin(e *Entry[K, V], taken int64) {
 		}
 		return
 	}
-	e.queue.remove(e)
-	before := e.taken
-	e.taken += taken
-	switch justSpent := before < e.Uses && e.taken >= e.Uses; {
-	case justSpent && e.Costly:
-		c.live.pushOldest(e)
-	case justSpent:
-		c.spent.pushNewest(e)
+	switch {
+	case !spent:
+		c.recent.remove(e)
+		c.recent.pushNewest(e)
+	case e.Costly:
+		c.recent.remove(e)
+		c.recent.pushOldest(e)
 	default:
-		c.live.pushNewest(e)
+		c.evict(e)
 	}
 }
 
@@ -141,25 +133,25 @@ func (c *Cache[K, V]) Finish(key K, item Item[V]) {
 		c.doomed++
 	} else {
 		c.entries[key] = e
-		c.live.pushNewest(e)
+		c.recent.pushNewest(e)
 	}
 	c.mu.Unlock()
 
-	taken := int64(0)
+	spent := false
 	for _, waiter := range waiters {
-		taken += waiter(e)
+		spent = waiter(e) || spent
 	}
-	c.Unpin(e, taken)
+	c.Unpin(e, spent)
 }
 
 // Discard evicts a pinned entry, and unpins it.
 func (c *Cache[K, V]) Discard(e *Entry[K, V]) {
 	c.mu.Lock()
-	if e.queue != nil {
+	if e.held {
 		c.evict(e)
 	}
 	c.mu.Unlock()
-	c.Unpin(e, 0)
+	c.Unpin(e, false)
 }
 
 // Used is the number of bytes charged to the budget.
@@ -170,7 +162,7 @@ func (c *Cache[K, V]) Used() int64 {
 }
 
 func (c *Cache[K, V]) evict(e *Entry[K, V]) {
-	e.queue.remove(e)
+	c.recent.remove(e)
 	delete(c.entries, e.key)
 	if e.pins > 0 {
 		c.doomed++

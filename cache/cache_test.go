@@ -17,10 +17,10 @@ func put(c *Cache[int, int], key int, item Item[int], size int) {
 	}
 }
 
-func holds(c *Cache[int, int], key int, taken int64) bool {
+func holds(c *Cache[int, int], key int, spent bool) bool {
 	e := c.Pin(key)
 	if e != nil {
-		c.Unpin(e, taken)
+		c.Unpin(e, spent)
 	}
 	return e != nil
 }
@@ -30,16 +30,16 @@ func TestTheLeastRecentlyUsedGoesFirstUnlessAnotherIsSpent(t *testing.T) {
 	for _, costly := range []bool{false, true} {
 		c := New[int, int](3 * (size + entryOverhead))
 		for key := range 3 {
-			put(c, key, Item[int]{Uses: 2, Costly: costly}, size)
+			put(c, key, Item[int]{Costly: costly}, size)
 		}
-		holds(c, 0, 1)
+		holds(c, 0, false)
 		put(c, 3, Item[int]{}, size)
-		if holds(c, 1, 0) {
+		if holds(c, 1, false) {
 			t.Error("the least recently used entry stayed")
 		}
-		holds(c, 0, 1)
+		holds(c, 0, true)
 		put(c, 4, Item[int]{}, size)
-		if holds(c, 0, 0) || !holds(c, 2, 0) {
+		if holds(c, 0, false) || !holds(c, 2, false) {
 			t.Error("a spent entry outlasted one that is still wanted")
 		}
 	}
@@ -48,10 +48,10 @@ func TestTheLeastRecentlyUsedGoesFirstUnlessAnotherIsSpent(t *testing.T) {
 func TestSpentBuffersAreReusedLongBeforeTheBudgetIsFull(t *testing.T) {
 	c := New[int, int](1 << 30)
 	for key := range 200 {
-		put(c, key, Item[int]{Uses: 1}, 1<<20)
-		holds(c, key, 1)
+		put(c, key, Item[int]{}, 1<<20)
+		holds(c, key, true)
 	}
-	if used := c.Used(); used > 2*spentAllowance {
+	if used := c.Used(); used > 2<<20 {
 		t.Errorf("%d bytes are in use", used)
 	}
 }
@@ -66,17 +66,17 @@ func TestReadersSeeTheirOwnBytesWithinTheBudget(t *testing.T) {
 			for range 2000 {
 				key, done := 1+random.IntN(60), make(chan struct{})
 				want := bytes.Repeat([]byte{byte(key)}, key*300)
-				use := func(e *Entry[int, int]) int64 {
+				use := func(e *Entry[int, int]) bool {
 					if !bytes.Equal(e.Data, want) {
 						t.Errorf("key %d has another's bytes", key)
 					}
 					close(done)
-					return 1
+					return key%3 == 0
 				}
 				if e, mustLoad := c.Await(key, use); e != nil {
 					c.Unpin(e, use(e))
 				} else if mustLoad {
-					c.Finish(key, Item[int]{Data: append(c.Allocate(len(want))[:0], want...), Uses: 3, Fleeting: key%9 == 0})
+					c.Finish(key, Item[int]{Data: append(c.Allocate(len(want))[:0], want...), Costly: key%2 == 0, Fleeting: key%9 == 0})
 				}
 				if <-done; c.Used() > budget {
 					t.Errorf("%d bytes are in use", c.Used())

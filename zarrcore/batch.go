@@ -95,7 +95,7 @@ func (b *Batch) request(p *piece) {
 	kept := p.clone()
 	for {
 		b.expect()
-		e, mustLoad := tiles.Await(key, func(e *entry) int64 { return b.receive(kept, e) })
+		e, mustLoad := tiles.Await(key, func(e *entry) bool { return b.receive(kept, e) })
 		if mustLoad {
 			b.claim(p, key)
 		}
@@ -126,7 +126,7 @@ func (b *Batch) claim(p *piece, key tileKey) {
 // use it is discarded, and the result is false.
 func (b *Batch) useCached(p *piece, e *entry) bool {
 	tiles, t, ledger := p.array.engine.tiles, &e.Value, b.reading.ledger
-	taken := int64(0)
+	spent := false
 	switch {
 	case t.err != nil && (t.failed < ledger.openedAt() || clock()-t.failed > failureMemory):
 		tiles.Discard(e)
@@ -135,8 +135,8 @@ func (b *Batch) useCached(p *piece, e *entry) bool {
 		b.expect()
 		b.receive(p, e)
 	case ledger.accept(t.from):
-		defer func() { tiles.Unpin(e, taken) }()
-		taken = p.take(e)
+		defer func() { tiles.Unpin(e, spent) }()
+		spent = p.take(e)
 		return true
 	case t.from.replaced.Load():
 		tiles.Discard(e)
@@ -145,12 +145,12 @@ func (b *Batch) useCached(p *piece, e *entry) bool {
 		b.expect()
 		b.renew(p.clone(), t.from)
 	}
-	tiles.Unpin(e, 0)
+	tiles.Unpin(e, false)
 	return true
 }
 
 // receive serves a waiting piece from a load that has just finished.
-func (b *Batch) receive(p *piece, e *entry) (taken int64) {
+func (b *Batch) receive(p *piece, e *entry) (spent bool) {
 	b.writing.RLock()
 	defer b.writing.RUnlock()
 	switch t := &e.Value; {
@@ -163,11 +163,11 @@ func (b *Batch) receive(p *piece, e *entry) (taken int64) {
 		b.renew(p, t.from)
 	default:
 		b.settle(nil, cache.Guard(func() error {
-			taken = p.take(e)
+			spent = p.take(e)
 			return nil
 		}))
 	}
-	return taken
+	return spent
 }
 
 // renew checks with the store on an object that is too old, and then has the piece requested again.

@@ -1,6 +1,7 @@
 package zarrcore
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"runtime"
@@ -16,6 +17,8 @@ import (
 type Options struct {
 	// Memory is the budget in bytes for chunks, shard indexes and the loads in progress.
 	Memory int64
+	// Processors is how many chunks are decoded at once; by default GOMAXPROCS.
+	Processors int
 	// TTL gives how long what was read from a store counts as current. Nil means for ever.
 	TTL func(remote bool) time.Duration
 	// PadShortChunks pads chunks that hold only leading slices, instead of calling them damaged.
@@ -58,7 +61,7 @@ func NewEngine(options Options) *Engine {
 	}
 	memoShare := options.Memory / 32
 	capacity := options.Memory - memoShare
-	processors := runtime.GOMAXPROCS(0)
+	processors := cmp.Or(options.Processors, runtime.GOMAXPROCS(0))
 	e := &Engine{
 		Options:     options,
 		Memo:        cache.NewMemo(memoAllowance + memoShare),

@@ -21,12 +21,12 @@ func (s *Stored) withIndex(l *load, depth int, outer *object, within shard.Range
 	fits := func(e *entry) bool { return outer == nil || e.Value.from == outer }
 	for {
 		used := make(chan bool, 1)
-		e, mustLoad := tiles.Await(key, func(e *entry) int64 {
+		e, mustLoad := tiles.Await(key, func(e *entry) bool {
 			if err = e.Value.err; err == nil && fits(e) {
 				use(e.Value.from, e.Data)
 			}
 			used <- err != nil || fits(e)
-			return 0
+			return false
 		})
 		switch {
 		case e == nil:
@@ -38,7 +38,7 @@ func (s *Stored) withIndex(l *load, depth int, outer *object, within shard.Range
 			}
 		case fits(e) && !e.Value.from.replaced.Load():
 			use(e.Value.from, e.Data)
-			tiles.Unpin(e, 0)
+			tiles.Unpin(e, false)
 			return nil
 		default:
 			tiles.Discard(e)

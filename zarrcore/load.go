@@ -8,7 +8,6 @@ import (
 
 	"github.com/zarrfs/zarrfs/shard"
 	"github.com/zarrfs/zarrfs/store"
-	"github.com/zarrfs/zarrfs/zarrcore/strided"
 )
 
 // load is the duty to finish one tile.
@@ -175,11 +174,11 @@ func (l *load) finish(result item, err error) {
 		s.engine.tiles.Finish(l.key, item{Value: tile{err: l.explain(err), failed: clock(), speculative: retry}, Fleeting: retry})
 		return
 	}
-	result.Uses = l.tile.Elements()
-	// Once more has been loaded than there is, somebody is reading the array again.
-	total, _ := strided.Elements(s.Meta.Shape)
-	rereading := s.loaded.Add(result.Uses) > total
-	result.Costly = s.remote || rereading
+	// Small data are worth keeping, and so is an array that has been loaded whole and is being read again.
+	const smallBytes = 16 << 20
+	loaded := s.loaded.Add(l.tile.Elements())
+	result.Costly = s.remote || loaded <= smallBytes/int64(s.Meta.Type.Size) || loaded > product(s.Meta.Shape)
+	result.Value.use = &use{}
 	s.engine.tiles.Finish(l.key, result)
 }
 

@@ -2,6 +2,7 @@ package zarrcore
 
 import (
 	"encoding/binary"
+	"sync/atomic"
 	"time"
 
 	"github.com/zarrfs/zarrfs/cache"
@@ -12,6 +13,7 @@ import (
 // keeping, or a shard index. An entry without data stands for something absent.
 type tile struct {
 	from      *object
+	use       *use
 	strides   []int64 // of the data, in elements
 	fromPiece bool    // the data start at the first element of the one piece that they are for
 	elements  int64   // of a variable-length type, how many the data hold; the rest are padding
@@ -69,8 +71,8 @@ func (p *piece) tileBox() Box {
 	return box
 }
 
-// take copies the piece out of its tile, and returns the number of elements.
-func (p *piece) take(e *entry) int64 {
+// take copies the piece out of its tile, and reports whether that spent the tile.
+func (p *piece) take(e *entry) (spent bool) {
 	switch {
 	case p.into.inspect != nil:
 		p.into.inspect(p, e)
@@ -88,11 +90,27 @@ func (p *piece) take(e *entry) int64 {
 	default:
 		p.copyBytes(e.Value.strides, e.Data, e.Value.fromPiece)
 	}
-	elements := int64(1)
+	return e.Value.use != nil && e.Value.use.add(p)
+}
+
+// use finds the moment when a tile has been served whole, in whatever order. The count alone would be
+// misled by a page that the kernel reads twice.
+type use struct {
+	served      atomic.Int64
+	reachedLast atomic.Bool
+}
+
+func (u *use) add(p *piece) (spent bool) {
+	elements, whole, last := int64(1), int64(1), true
 	for i := range p.cuts {
-		elements *= p.cuts[i].count
+		c := &p.cuts[i]
+		elements, whole = elements*c.count, whole*(c.tileEnd-c.tileStart)
+		last = last && c.tileStart+c.skip+(c.count-1)*c.step == c.tileEnd-1
 	}
-	return elements
+	if last {
+		u.reachedLast.Store(true)
+	}
+	return u.served.Add(elements) >= whole && u.reachedLast.Swap(false)
 }
 
 func (p *piece) copyBytes(strides []int64, data []byte, fromPiece bool) {

@@ -12,10 +12,13 @@ const (
 	// minRunCells is how many cells a reader touches in order before anything is predicted.
 	minRunCells = 3
 	// A window keeps the processors busy on a local store, and hides the latency of a remote one.
-	localWindowBytes  = 24 << 20
+	localWindowBytes  = 12 << 20
 	remoteWindowBytes = 256 << 20
 	maxWindowCells    = 1 << 15
 	smallReadBytes    = 16 << 10
+	loneRunCells      = 16
+	// disorderBytes is how far out of order the reads of one fast reader may come.
+	disorderBytes = 32 << 20
 	// cellOverhead is the bookkeeping of one load.
 	cellOverhead = 1 << 10
 	// bandLifetime is the pause after which a reader is taken to have left.
@@ -65,9 +68,10 @@ func (r *readahead) observe(a *Array, read *region) (next prefetch, ok bool) {
 	low, high, count, elements := r.cells.locate(read.axes)
 	u := r.runAt(low, high)
 	u.note(r.cells, high, count, elements)
-	small := elements*int64(a.Type.Size) <= smallReadBytes
-	read.lone = small && u.served*int64(a.Type.Size) <= 2*smallReadBytes*u.touched
-	if next, ok = r.advance(a, u); !ok && small {
+	// A long read is often cut into boxes of which the first and last are small.
+	size := int64(a.Type.Size)
+	read.lone = elements*size <= smallReadBytes && u.served*size <= 2*smallReadBytes*min(u.touched, loneRunCells)
+	if next, ok = r.advance(a, u); !ok && read.lone {
 		next, ok = r.scatter.advance(a, r.cells, low, high)
 	}
 	for axis, band := range r.cells.bands {
@@ -97,8 +101,8 @@ func (r *readahead) advance(a *Array, u *run) (prefetch, bool) {
 	if a.grain.remote {
 		window = remoteWindowBytes
 	}
-	// A reader of planes needs the whole next layer at once, and two cells keep one decoding.
-	window = max(window/cells.cost, u.widest, 2)
+	// A reader of planes needs the whole next layer at once, and each processor needs a cell.
+	window = max(window/cells.cost, u.widest, int64(cap(a.grain.engine.processors)))
 	share := a.grain.engine.streams.share(u, (u.widest+window)*cells.cost) / cells.cost
 	// Cycling through more chunks than fit would decode each once for every plane.
 	tooWide := u.widest > max(1, share) && !a.Type.Variable()
@@ -130,7 +134,8 @@ func (r *readahead) band(a *Array, budget int64) bool {
 func (r *readahead) runAt(low, high int64) *run {
 	i := slices.IndexFunc(r.runs, func(u *run) bool {
 		nextPlane := low%r.cells.layer == 0 && u.established()
-		return low <= u.frontier+(high-low) && high >= u.last-r.cells.layer-(high-low)-1 && (high >= u.first || nextPlane)
+		slack := high - low + min(u.served/r.cells.meanElements/2, disorderBytes/r.cells.cost)
+		return low <= u.frontier+slack && high >= u.last-r.cells.layer-slack-1 && (high >= u.first || nextPlane)
 	})
 	if i < 0 {
 		i = min(len(r.runs), maxRuns-1)

@@ -56,7 +56,7 @@ func (f *readFlags) wire() (*wiring, error) {
 		memory = defaultMemory()
 	}
 	limitHeap(memory)
-	w.engine = zarrcore.NewEngine(zarrcore.Options{Memory: memory, TTL: f.ttl.of, PadShortChunks: f.padShortChunks})
+	w.engine = zarrcore.NewEngine(zarrcore.Options{Memory: memory, Processors: spareThreads(), TTL: f.ttl.of, PadShortChunks: f.padShortChunks})
 	return w, nil
 }
 
