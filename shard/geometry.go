@@ -5,6 +5,7 @@ package shard
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 )
 
 // MaxIndexBytes is the largest index that is read.
@@ -55,8 +56,7 @@ func (g Geometry) Entry(position []int64) int64 {
 // Position is the inverse of Entry.
 func (g Geometry) Position(entry int64) []int64 {
 	position := make([]int64, len(g.Shape))
-	for i := len(g.Order) - 1; i >= 0; i-- {
-		axis := g.Order[i]
+	for _, axis := range slices.Backward(g.Order) {
 		position[axis], entry = entry%g.Count(axis), entry/g.Count(axis)
 	}
 	return position

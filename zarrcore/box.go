@@ -59,9 +59,9 @@ func (b Box) clippedTo(shape []int64) Box {
 func (b Box) region(into *target) region {
 	axes := make([]regionAxis, len(b.Count))
 	stride := int64(1)
-	for i := len(axes) - 1; i >= 0; i-- {
-		axes[i] = regionAxis{start: b.Start[i], count: b.Count[i], step: 1, stride: stride}
-		stride *= b.Count[i]
+	for i, count := range slices.Backward(b.Count) {
+		axes[i] = regionAxis{start: b.Start[i], count: count, step: 1, stride: stride}
+		stride *= count
 	}
 	return region{axes: axes, into: into}
 }

@@ -45,11 +45,6 @@ func boxRun(box zarrcore.Box, from, to int64) iter.Seq[zarrcore.Box] {
 	}
 }
 
-// Boxes splits the row-major run of elements [from, to) of a shape into boxes.
-func Boxes(shape []int64, from, to int64) iter.Seq[zarrcore.Box] {
-	return zarrcore.Boxes(shape, from, to)
-}
-
 // ReadStrings returns the row-major run of elements [from, to) of an array of a variable-length type.
 func ReadStrings(r *zarrcore.Reading, a *zarrcore.Array, from, to int64) ([]string, error) {
 	return ReadBoxStrings(r, a, zarrcore.Whole(a.Shape), from, to)

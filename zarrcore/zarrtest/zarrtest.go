@@ -104,7 +104,7 @@ func (a Array) WriteChunks(put Put, folder string) {
 	eachPart(make([]int64, len(a.Shape)), a.Shape, a.Chunk, func(position, start, _ []int64) {
 		key := path.Join(folder, "c")
 		for _, ordinal := range position {
-			key += "/" + strconv.FormatInt(ordinal, 10)
+			key = path.Join(key, strconv.FormatInt(ordinal, 10))
 		}
 		if !a.absent(start) {
 			put(key, a.encode(start, a.Chunk, a.SubChunks))
