@@ -21,6 +21,7 @@ const (
 // whoever loads their chunk, while it is still in that processor's cache.
 type Batch struct {
 	reading  *Reading
+	habit    habit
 	claimed  []*load // not started yet
 	forecast []prefetch
 	after    []func()
@@ -67,7 +68,7 @@ func (b *Batch) read(a *Array, box Box, into *target) {
 		return
 	}
 	if a.grain.engine != nil {
-		if next, ok := a.ahead.observe(a, &inside); ok {
+		if next, ok := a.ahead.observe(a, &inside, &b.habit); ok {
 			b.forecast = append(b.forecast, next)
 		}
 	}

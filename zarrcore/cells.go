@@ -41,16 +41,21 @@ func newCellGrid(a *Array, bands []int64) *cellGrid {
 	return g
 }
 
-// locate gives the first and last cell that a read touches, how many it touches, and its elements.
-func (g *cellGrid) locate(axes []regionAxis) (low, high, count, elements int64) {
-	count, elements = 1, 1
+// extent is where a read lies, in row-major numbers.
+type extent struct {
+	low, high, cells      int64 // the first and last cell that it touches, and how many
+	first, last, elements int64 // the same of its elements
+}
+
+func (g *cellGrid) locate(shape []int64, axes []regionAxis) extent {
+	e := extent{cells: 1, elements: 1}
 	for i, axis := range axes {
-		first, last := axis.start/g.shape[i], (axis.start+axis.count-1)/g.shape[i]
-		low, high = low*g.counts[i]+first, high*g.counts[i]+last
-		count *= last - first + 1
-		elements *= axis.count
+		end := axis.start + axis.count - 1
+		low, high := axis.start/g.shape[i], end/g.shape[i]
+		e.low, e.high, e.cells = e.low*g.counts[i]+low, e.high*g.counts[i]+high, e.cells*(high-low+1)
+		e.first, e.last, e.elements = e.first*shape[i]+axis.start, e.last*shape[i]+end, e.elements*axis.count
 	}
-	return low, high, count, elements
+	return e
 }
 
 // bandsWithin thins the cells, slowest axis first, until a layer of them fits a budget. Each chunk is

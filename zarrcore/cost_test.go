@@ -2,6 +2,7 @@ package zarrcore_test
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -135,5 +136,30 @@ func TestIdleProcessorsLoadAheadOfAReaderWhoJumpsAllOver(t *testing.T) {
 	awaitIdle(t)
 	if loaded := fetches.Load(); loaded != 16 {
 		t.Errorf("%d chunks were loaded", loaded)
+	}
+}
+
+func TestReadsAtRandomAreNotTakenForReadersOfPlanes(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{32, 128, 128}, Chunk: []int64{8, 16, 16}, Gzip: true}
+	for name, count := range map[string][]int64{"rows": {1, 2, 128}, "half planes": {1, 64, 128}} {
+		f := open(t, a, zarrcore.Options{Memory: 8 << 20})
+		random := rand.New(rand.NewPCG(1, 2))
+		for range 500 {
+			f.expect(t, a, zarrcore.Box{Start: []int64{random.Int64N(32), random.Int64N(129 - count[1]), 0}, Count: count})
+		}
+		awaitIdle(t)
+		if decoded, chunks := f.engine.Counters.ChunksDecoded.Load(), f.node.Stored.ChunkCount(); decoded > chunks {
+			t.Errorf("%s: %d chunks were decoded %d times", name, chunks, decoded)
+		}
+	}
+}
+
+func TestOneReadOfManyChunksFetchesNoOthers(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{400, 400}, Chunk: []int64{20, 20}, Gzip: true}
+	f := open(t, a, zarrcore.Options{}, remote)
+	f.expect(t, a, zarrcore.Box{Start: []int64{100, 0}, Count: []int64{60, 400}})
+	awaitIdle(t)
+	if requests := f.Counters.Requests.Load(); requests != 60 {
+		t.Errorf("60 chunks cost %d requests", requests)
 	}
 }

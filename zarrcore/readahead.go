@@ -15,8 +15,6 @@ const (
 	localWindowBytes  = 12 << 20
 	remoteWindowBytes = 256 << 20
 	maxWindowCells    = 1 << 15
-	smallReadBytes    = 16 << 10
-	loneRunCells      = 16
 	// disorderBytes is how far out of order the reads of one fast reader may come.
 	disorderBytes = 32 << 20
 	// cellOverhead is the bookkeeping of one load.
@@ -32,6 +30,7 @@ type readahead struct {
 	mu       sync.Mutex
 	cells    *cellGrid
 	runs     []*run // most recently used first
+	trail    trail
 	scatter  scatter
 	lastRead time.Duration
 }
@@ -42,12 +41,16 @@ type run struct {
 	frontier    int64 // the first cell that is neither touched nor prefetched
 	touched     int64 // cells
 	served      int64 // elements
+	batches     int64
 	moved       bool  // by the latest read
 	widest      int64 // the most cells that were begun and not finished
 }
 
+// continued tells a run from one read, however many cells that touches.
+func (u *run) continued() bool { return u.batches > 1 }
+
 // established tells a run from a few reads at random.
-func (u *run) established() bool { return u.touched > 2*minRunCells }
+func (u *run) established() bool { return u.continued() && u.touched > 2*minRunCells }
 
 // prefetch is a run of cells to load.
 type prefetch struct {
@@ -57,7 +60,7 @@ type prefetch struct {
 }
 
 // observe notes a read, marks it with how much of its chunks to keep, and returns what to prefetch.
-func (r *readahead) observe(a *Array, read *region) (next prefetch, ok bool) {
+func (r *readahead) observe(a *Array, read *region, h *habit) (next prefetch, ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := clock()
@@ -65,14 +68,20 @@ func (r *readahead) observe(a *Array, read *region) (next prefetch, ok bool) {
 		r.cells, r.runs = newCellGrid(a, nil), nil
 	}
 	r.lastRead = now
-	low, high, count, elements := r.cells.locate(read.axes)
-	u := r.runAt(low, high)
-	u.note(r.cells, high, count, elements)
-	// A long read is often cut into boxes of which the first and last are small.
-	size := int64(a.Type.Size)
-	read.lone = elements*size <= smallReadBytes && u.served*size <= 2*smallReadBytes*min(u.touched, loneRunCells)
-	if next, ok = r.advance(a, u); !ok && read.lone {
-		next, ok = r.scatter.advance(a, r.cells, low, high)
+	at := r.cells.locate(a.Shape, read.axes)
+	r.trail.follow(at, h)
+	u := newRun(at)
+	if !h.stray {
+		u = r.runAt(at)
+	}
+	if h.run != u {
+		h.run = u
+		u.batches++
+	}
+	u.note(r.cells, at)
+	read.lone = h.lone
+	if next, ok = r.advance(a, u); h.stray {
+		next, ok = r.scatter.advance(a, r.cells, at.low, at.high)
 	}
 	for axis, band := range r.cells.bands {
 		read.axes[axis].band = band
@@ -80,11 +89,13 @@ func (r *readahead) observe(a *Array, read *region) (next prefetch, ok bool) {
 	return next, ok
 }
 
-func (u *run) note(cells *cellGrid, high, count, elements int64) {
-	u.served += elements
-	if u.moved = high > u.last; u.moved {
-		u.touched += min(count, high-u.last)
-		u.last, u.frontier = high, max(u.frontier, high+1)
+func newRun(at extent) *run { return &run{first: at.low, last: at.low - 1} }
+
+func (u *run) note(cells *cellGrid, at extent) {
+	u.served += at.elements
+	if u.moved = at.high > u.last; u.moved {
+		u.touched += min(at.cells, at.high-u.last)
+		u.last, u.frontier = at.high, max(u.frontier, at.high+1)
 		u.widest = max(u.widest, min(cells.layer, u.touched-u.served/cells.meanElements))
 	}
 }
@@ -103,7 +114,7 @@ func (r *readahead) advance(a *Array, u *run) (prefetch, bool) {
 	}
 	// A reader of planes needs the whole next layer at once, and each processor needs a cell.
 	window = max(window/cells.cost, u.widest, int64(cap(a.grain.engine.processors)))
-	share := a.grain.engine.streams.share(u, (u.widest+window)*cells.cost) / cells.cost
+	share := a.grain.engine.streams.share(u, cells, u.widest+window)
 	// Cycling through more chunks than fit would decode each once for every plane.
 	tooWide := u.widest > max(1, share) && !a.Type.Variable()
 	if (tooWide || cells.bands != nil && share > 2*cells.layer) && r.band(a, share*cells.cost) {
@@ -131,7 +142,8 @@ func (r *readahead) band(a *Array, budget int64) bool {
 
 // runAt finds the run that a read continues, or starts one. Reads may come a little out of order,
 // and may return to any cell of the present layer.
-func (r *readahead) runAt(low, high int64) *run {
+func (r *readahead) runAt(at extent) *run {
+	low, high := at.low, at.high
 	i := slices.IndexFunc(r.runs, func(u *run) bool {
 		nextPlane := low%r.cells.layer == 0 && u.established()
 		slack := high - low + min(u.served/r.cells.meanElements/2, disorderBytes/r.cells.cost)
@@ -139,7 +151,7 @@ func (r *readahead) runAt(low, high int64) *run {
 	})
 	if i < 0 {
 		i = min(len(r.runs), maxRuns-1)
-		r.runs = append(r.runs[:i], &run{first: low, last: low - 1})
+		r.runs = append(r.runs[:i], newRun(at))
 	}
 	u := r.runs[i]
 	if high < u.first { // it began in mid-plane
@@ -153,7 +165,7 @@ func (r *readahead) runAt(low, high int64) *run {
 
 // horizon is the cell up to which to prefetch. The window grows with what the reader has shown it wants.
 func (u *run) horizon(cells *cellGrid, window int64, remote bool) int64 {
-	if u.touched < minRunCells {
+	if u.touched < minRunCells || !u.continued() {
 		return 0
 	}
 	growth := int64(2)

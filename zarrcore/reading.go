@@ -28,7 +28,7 @@ func (r *Reading) Unchanged(ctx context.Context) bool { return r.ledger.Renew(ct
 
 // Read fills dst with a box of an array of a fixed-size type: row-major and little-endian.
 func (r *Reading) Read(a *Array, box Box, dst []byte) error {
-	return r.Gather(func(b *Batch) error { return b.Read(a, box, dst) })
+	return r.Gather(int64(len(dst)), func(b *Batch) error { return b.Read(a, box, dst) })
 }
 
 // Strings returns a box of an array of a variable-length type, row-major.
@@ -37,16 +37,16 @@ func (r *Reading) Strings(a *Array, box Box) ([]string, error) {
 		return nil, fmt.Errorf("elements of type %s are not strings", a.Type)
 	}
 	values := make([]string, box.Elements())
-	return values, r.Gather(func(b *Batch) error {
+	return values, r.Gather(box.Elements()*typicalString, func(b *Batch) error {
 		b.read(a, box, &target{strings: values})
 		return nil
 	})
 }
 
-// Gather lets plan add reads to a batch, whose chunks then load together. No buffer given to the
-// batch is touched after Gather returns, even if it fails.
-func (r *Reading) Gather(plan func(*Batch) error) error {
-	b := &Batch{reading: r}
+// Gather lets plan add reads of about so many bytes to a batch, whose chunks then load together.
+// No buffer given to the batch is touched after Gather returns, even if it fails.
+func (r *Reading) Gather(bytes int64, plan func(*Batch) error) error {
+	b := &Batch{reading: r, habit: habit{small: bytes <= smallReadBytes}}
 	defer b.close()
 	if err := plan(b); err != nil {
 		return err

@@ -143,9 +143,11 @@ func (s *Stored) Array() *Array {
 	return &Array{Description: s.Meta.Description, source: s, grain: cost}
 }
 
+// typicalString is the guess at an element of a variable-length type, in bytes.
+const typicalString = 64
+
 // decodedBytes is the memory that a box takes once decoded; for variable-length types, a guess.
 func (s *Stored) decodedBytes(shape []int64) int64 {
-	const typicalString = 64
 	if s.Meta.Type.Variable() {
 		return product(shape) * typicalString
 	}

@@ -14,29 +14,35 @@ type streams struct {
 }
 
 type appetite struct {
-	bytes int64
+	of    *cellGrid
+	cells int64
 	at    time.Duration
 }
 
-// share notes what a run wants, and returns what it may have: an equal part, or what the others leave.
-func (s *streams) share(u *run, wanted int64) int64 {
+// share notes how many cells a run wants, and returns how many it may have: an equal part of the
+// budget, or what the others leave.
+func (s *streams) share(u *run, of *cellGrid, wanted int64) int64 {
 	const idle = 2 * time.Second
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.active == nil {
 		s.active = map[*run]appetite{}
 	}
-	now, left := clock(), s.budget
+	now, claimed := clock(), map[*cellGrid]int64{}
 	for other, claim := range s.active {
 		if other == u || now-claim.at > idle {
 			delete(s.active, other)
 		} else {
-			left -= claim.bytes
+			claimed[claim.of] += claim.cells
 		}
 	}
-	granted := max(left, s.budget/int64(len(s.active)+1))
+	left := s.budget
+	for grid, cells := range claimed {
+		left -= min(cells, grid.total) * grid.cost // the runs of one array overlap
+	}
+	granted := max(left, s.budget/int64(len(s.active)+1)) / of.cost
 	if u.established() {
-		s.active[u] = appetite{min(wanted, granted), now}
+		s.active[u] = appetite{of, min(wanted, granted), now}
 	}
 	return granted
 }

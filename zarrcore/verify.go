@@ -89,7 +89,7 @@ func (s *Stored) verifyObject(ctx context.Context, position []int64) ([]Verdict,
 			}
 		}
 	}
-	err := NewReading(ctx).Gather(func(b *Batch) error {
+	err := NewReading(ctx).Gather(0, func(b *Batch) error {
 		s.cover(b, s.ObjectBox(position).clippedTo(s.Meta.Shape).region(&target{inspect: inspect}))
 		return nil
 	})

@@ -27,7 +27,7 @@ func ReadAt(r *zarrcore.Reading, l Layout, dst []byte, offset int64) error {
 	if len(dst) == 0 {
 		return nil
 	}
-	return r.Gather(func(b *zarrcore.Batch) error { return l.Gather(b, dst, offset) })
+	return r.Gather(int64(len(dst)), func(b *zarrcore.Batch) error { return l.Gather(b, dst, offset) })
 }
 
 // Bytes is a layout of fixed bytes.
