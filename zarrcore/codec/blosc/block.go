@@ -14,16 +14,26 @@ import (
 
 var errOutside = errors.New("a block lies outside the chunk")
 
-// compressors is indexed by the top three bits of the flags.
-var compressors = [...]struct {
+type compressor struct {
 	name   string
 	decode func(dst, src []byte) (int, error)
-}{
+}
+
+// compressors is indexed by the top three bits of the flags.
+var compressors = [...]compressor{
 	{"blosclz", decodeBloscLZ},
 	{"lz4", func(dst, src []byte) (int, error) { return lz4.UncompressBlock(src, dst) }},
 	{"snappy", decodeSnappy},
 	{"zlib", decompress.Deflate},
 	{"zstd", decompress.Zstd},
+}
+
+func (h header) compressor(shuffled bool) compressor {
+	c := compressors[h.flags>>5]
+	if shuffled && c.name == "zstd" {
+		c.decode = decompress.ZstdOfRuns
+	}
+	return c
 }
 
 func decodeSnappy(dst, src []byte) (int, error) {
@@ -48,7 +58,7 @@ func (h header) decodeBlock(dst, src, shuffled []byte) error {
 	if !byBytes && !byBits {
 		shuffled = dst
 	}
-	if err := h.decodeStreams(streams, shuffled, src); err != nil {
+	if err := h.compressor(byBytes || byBits).decodeStreams(streams, shuffled, src); err != nil {
 		return err
 	}
 	if byBytes && len(streams) > 1 {
@@ -70,9 +80,8 @@ func (h header) decodeBlock(dst, src, shuffled []byte) error {
 }
 
 // decodeStreams sets each stream to its share of dst, decoded, or to its place in src if it is stored raw.
-func (h header) decodeStreams(streams [][]byte, dst, src []byte) error {
+func (c compressor) decodeStreams(streams [][]byte, dst, src []byte) error {
 	length := len(dst) / len(streams)
-	compressor := compressors[h.flags>>5]
 	for i := range streams {
 		if len(src) < 4 || int(binary.LittleEndian.Uint32(src)) > len(src)-4 {
 			return errOutside
@@ -84,13 +93,13 @@ func (h header) decodeStreams(streams [][]byte, dst, src []byte) error {
 			continue
 		}
 		streams[i] = dst[i*length:][:length]
-		n, err := compressor.decode(streams[i], stored)
+		n, err := c.decode(streams[i], stored)
 		if err != nil {
 			// Flattened, because a larger buffer would not cure an overflow within a block.
-			return errors.New(compressor.name + ": " + err.Error())
+			return errors.New(c.name + ": " + err.Error())
 		}
 		if n != length {
-			return fmt.Errorf("%s: a stream decodes to %d bytes, not %d", compressor.name, n, length)
+			return fmt.Errorf("%s: a stream decodes to %d bytes, not %d", c.name, n, length)
 		}
 	}
 	return nil

@@ -13,7 +13,10 @@ import (
 // The output buffer is the window, so a frame that asks for a huge one costs nothing.
 const anyWindow = 1 << 41
 
-var zstdDecoders sync.Pool
+var (
+	zstdDecoders sync.Pool
+	anyFrame     = []zstd.DOption{zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderMaxWindow(anyWindow), zstd.WithDecoderMaxMemory(anyWindow)}
+)
 
 const maxBlockBytes = 128 << 10
 
@@ -33,14 +36,9 @@ func decodeFrames(dst, src []byte) (int, error) {
 	if len(src) == 0 {
 		return 0, errors.New("the stream is empty")
 	}
-	decoder, ok := zstdDecoders.Get().(*zstd.Decoder)
-	if !ok {
-		var err error
-		decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false),
-			zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderMaxWindow(anyWindow), zstd.WithDecoderMaxMemory(anyWindow))
-		if err != nil {
-			return 0, err
-		}
+	decoder, err := pooledDecoder(&zstdDecoders, anyFrame...)
+	if err != nil {
+		return 0, err
 	}
 	defer zstdDecoders.Put(decoder)
 	out, err := decoder.DecodeAll(src, dst[:0])
@@ -54,6 +52,13 @@ func decodeFrames(dst, src []byte) (int, error) {
 		copy(dst, out)
 	}
 	return len(out), nil
+}
+
+func pooledDecoder(pool *sync.Pool, limits ...zstd.DOption) (*zstd.Decoder, error) {
+	if decoder, ok := pool.Get().(*zstd.Decoder); ok {
+		return decoder, nil
+	}
+	return zstd.NewReader(nil, append([]zstd.DOption{zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false)}, limits...)...)
 }
 
 // outOfRoom recognises the library's ways of saying so. It blames the block if room runs out within one.

@@ -3,6 +3,7 @@ package decompress
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -21,8 +22,18 @@ func newEncoder(t testing.TB, options ...zstd.EOption) *zstd.Encoder {
 	return encoder
 }
 
+var zstdVariants = map[string]func(dst, src []byte) (int, error){"any": Zstd, "runs": ZstdOfRuns}
+
 func TestZstdFrames(t *testing.T) {
-	want := sample(rand.New(rand.NewPCG(2, 2)), 300000)
+	for name, decode := range zstdVariants {
+		for _, size := range []int{1000, maxBlockBytes - 1, maxBlockBytes, 300000} {
+			t.Run(fmt.Sprint(name, size), func(t *testing.T) { checkFrames(t, decode, sample(rand.New(rand.NewPCG(2, 2)), size)) })
+		}
+	}
+}
+
+func checkFrames(t *testing.T, decode func(dst, src []byte) (int, error), want []byte) {
+	t.Helper()
 	plain, checked := newEncoder(t), newEncoder(t, zstd.WithEncoderCRC(true))
 	var sizeless bytes.Buffer
 	plain.Reset(&sizeless)
@@ -37,17 +48,22 @@ func TestZstdFrames(t *testing.T) {
 		"several":  slices.Concat(plain.EncodeAll(want[:999], nil), skippable, checked.EncodeAll(want[999:], nil)),
 	} {
 		got := make([]byte, len(want))
-		if n, err := Zstd(got, src); err != nil || !bytes.Equal(got[:n], want) {
+		if n, err := decode(got, src); err != nil || !bytes.Equal(got[:n], want) {
 			t.Errorf("%s: wrong bytes, error %v", name, err)
 		}
 		for _, room := range []int{0, 100, len(want) - 1} {
-			if _, err := Zstd(make([]byte, room), src); !errors.As(err, new(scratch.OverflowError)) {
+			if _, err := decode(make([]byte, room), src); !errors.As(err, new(scratch.OverflowError)) {
 				t.Errorf("%s into %d bytes: %v", name, room, err)
 			}
 		}
-		if _, err := Zstd(got, src[:len(src)-1]); err == nil {
+		if _, err := decode(got, src[:len(src)-1]); err == nil {
 			t.Errorf("%s: a truncated frame was accepted", name)
 		}
+	}
+	damaged := checked.EncodeAll(want, nil)
+	damaged[len(damaged)-1]++
+	if _, err := decode(make([]byte, len(want)), damaged); err == nil {
+		t.Error("a wrong checksum was accepted")
 	}
 }
 
@@ -62,11 +78,15 @@ func BenchmarkZstd(b *testing.B) {
 		data = append(data, bytes.Repeat([]byte{byte(-r.IntN(2))}, r.IntN(400))...)
 	}
 	src := newEncoder(b).EncodeAll(data, nil)
-	b.SetBytes(int64(len(data)))
-	b.ReportAllocs()
-	for b.Loop() {
-		if _, err := Zstd(data, src); err != nil {
-			b.Fatal(err)
-		}
+	for name, decode := range zstdVariants {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(data)))
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := decode(data, src); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
