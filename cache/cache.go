@@ -72,6 +72,16 @@ func (c *Cache[K, V]) pin(key K) *Entry[K, V] {
 	return e
 }
 
+// Repin pins an entry again, unless it has been evicted.
+func (c *Cache[K, V]) Repin(e *Entry[K, V]) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e.held {
+		e.pins++
+	}
+	return e.held
+}
+
 // Unpin releases an entry. A spent one is not expected to be wanted again.
 func (c *Cache[K, V]) Unpin(e *Entry[K, V], spent bool) {
 	c.mu.Lock()
@@ -110,11 +120,41 @@ func (c *Cache[K, V]) Await(key K, waiter Waiter[K, V]) (e *Entry[K, V], mustLoa
 	return nil, !started
 }
 
+// Watch reports whether the key is held or loading, and if so calls ready, which must not block, once it is not loading.
+func (c *Cache[K, V]) Watch(key K, ready func()) bool {
+	c.mu.Lock()
+	waiters, loading := c.loading[key]
+	if loading {
+		c.loading[key] = append(waiters, func(*Entry[K, V]) bool {
+			ready()
+			return false
+		})
+	}
+	held := c.entries[key] != nil
+	c.mu.Unlock()
+	if held {
+		ready()
+	}
+	return held || loading
+}
+
+// Has reports whether the key is held or loading.
+func (c *Cache[K, V]) Has(key K) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.has(key)
+}
+
+func (c *Cache[K, V]) has(key K) bool {
+	_, loading := c.loading[key]
+	return loading || c.entries[key] != nil
+}
+
 // Claim reports whether the key is neither held nor loading; the caller must then see that Finish is called.
 func (c *Cache[K, V]) Claim(key K) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, started := c.loading[key]; started || c.entries[key] != nil {
+	if c.has(key) {
 		return false
 	}
 	c.loading[key] = nil

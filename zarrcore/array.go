@@ -41,9 +41,18 @@ func (g grain) withShape(shape []int64) grain {
 type region struct {
 	axes []regionAxis
 	into *target // nil if the region is only being prefetched
-	lone bool    // little else of its chunks is likely to be read
-	at   int64   // the place of the first element in the target
+	aim  aim
+	at   int64 // the place of the first element in the target
 }
+
+// aim says how much is worth doing for a region's chunks.
+type aim uint8
+
+const (
+	aimDecode aim = iota
+	aimGlance     // little else of them is likely to be read
+	aimFetch      // they are wanted so much later that decoding can wait
+)
 
 type regionAxis struct {
 	start, count, step int64

@@ -79,6 +79,9 @@ func (b *Batch) read(a *Array, box Box, into *target) {
 func (b *Batch) request(p *piece) {
 	tiles, key := p.array.engine.tiles, p.key()
 	if p.into == nil {
+		if p.aim == aimFetch && p.array.usesParcels() && !tiles.Has(key) {
+			key = p.array.parcelKey(p.tileBox().Start)
+		}
 		if tiles.Claim(key) {
 			b.claim(p, key)
 		}
@@ -87,7 +90,7 @@ func (b *Batch) request(p *piece) {
 	if e := tiles.Pin(key); e != nil && b.useCached(p, e) {
 		return
 	}
-	if p.lone {
+	if p.aim == aimGlance {
 		if g, ok := planGlance(p); ok {
 			g.serve(b)
 			return
@@ -217,7 +220,7 @@ func (b *Batch) startLoads() {
 	for {
 		if claimed := b.claimed; len(claimed) > 0 {
 			b.claimed = nil
-			start(claimed)
+			start(slices.DeleteFunc(claimed, (*load).startFromParcel))
 		}
 		if len(b.forecast) == 0 {
 			return

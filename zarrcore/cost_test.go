@@ -163,3 +163,16 @@ func TestOneReadOfManyChunksFetchesNoOthers(t *testing.T) {
 		t.Errorf("60 chunks cost %d requests", requests)
 	}
 }
+
+func TestARemoteArrayThatFitsTheMemoryIsFetchedOnce(t *testing.T) {
+	for _, subChunks := range [][][]int64{nil, {{64, 256}}} {
+		a := zarrtest.Array{Shape: []int64{5000, 1024}, Chunk: []int64{128, 1024}, SubChunks: subChunks}
+		f := open(t, a, zarrcore.Options{}, remote)
+		first := stream(t, f.node.Array, 1<<16)
+		awaitIdle(t)
+		requests := f.Counters.Requests.Load()
+		if !bytes.Equal(stream(t, f.node.Array, 1<<16), first) || f.Counters.Requests.Load() != requests {
+			t.Errorf("a second read gave other bytes, or cost %d requests", f.Counters.Requests.Load()-requests)
+		}
+	}
+}

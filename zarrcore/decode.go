@@ -10,8 +10,11 @@ import (
 	"github.com/zarrfs/zarrfs/zarrcore/strided"
 )
 
-// decodeChunk turns a whole stored chunk into the load's tile.
+// decodeChunk turns a whole stored chunk into the load's tile or parcel.
 func (l *load) decodeChunk(from *object, stored []byte) (item, error) {
+	if l.key.isParcel() {
+		return l.pack(from, stored)
+	}
 	return l.decode(from, l.chunk, func(into *decoded) error {
 		err := into.decode(stored, l.chunk.Count)
 		if short, ok := errors.AsType[*codec.ShortError](err); ok {

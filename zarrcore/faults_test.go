@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -175,5 +176,31 @@ func TestVerifyNamesTheBadChunkOfAHugeSparseArray(t *testing.T) {
 	})
 	if want := (zarrcore.Verdict{Key: "c/7", Stored: 19, Absent: 1e12 - 20}); err != nil || sum != want {
 		t.Errorf("got %+v, %v", sum, err)
+	}
+}
+
+// Chunks this large are fetched long before they are decoded.
+func TestChunksFetchedAheadShowChangesAndRepairs(t *testing.T) {
+	const edge = 1 << 20
+	a := zarrtest.Array{Shape: []int64{12 * edge}, Chunk: []int64{edge}}
+	f := open(t, zarrtest.Array{Shape: a.Shape, Chunk: a.Chunk, Absent: func([]int64) bool { return true }}, alwaysOld, remote)
+	f.Put("c/9", make([]byte, 4*edge))
+	f.Put("c/10", []byte{})
+	f.Put("c/11", []byte("damage"))
+	for chunk := range int64(3) {
+		if _, err := f.read(line(chunk*edge, edge)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	awaitIdle(t)
+	if fetched, decoded := f.Counters.Bytes.Load(), f.engine.Counters.ChunksDecoded.Load(); fetched < 4*edge || decoded > 0 {
+		t.Fatalf("%d bytes were fetched ahead, and %d chunks decoded", fetched, decoded)
+	}
+	if _, err := f.read(line(10*edge, 5)); err == nil {
+		t.Error("an empty chunk passed for an absent one")
+	}
+	for chunk := int64(8); chunk < 12; chunk++ {
+		f.Put(fmt.Sprint("c/", chunk), naive(line(chunk*edge, edge), func(point []int64) uint32 { return uint32(point[0]) + 100 }))
+		f.expect(t, a, line(chunk*edge+9, 5))
 	}
 }

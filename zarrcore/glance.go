@@ -48,7 +48,7 @@ func (g glance) serve(b *Batch) {
 			e.Value.from, err = g.read(e.Data[:g.bytes])
 			return err
 		})
-		if g.piece.lone = false; err != nil {
+		if g.piece.aim = aimDecode; err != nil {
 			b.settle(g.piece, nil)
 			return
 		}

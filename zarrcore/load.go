@@ -17,6 +17,7 @@ type load struct {
 	tile        Box
 	wanted      time.Duration
 	speculative bool
+	fromParcel  bool
 
 	// Set once the load runs.
 	position []int64     // of the stored object
@@ -108,6 +109,9 @@ func (l *load) fetchedBytes() int64 {
 // workingBytes is the memory that decoding takes.
 func (l *load) workingBytes() int64 {
 	decoded := l.fetchedBytes()
+	if l.key.isParcel() {
+		return decoded
+	}
 	bytes := decoded + l.array.chain.Scratch(decoded)
 	if band := l.array.decodedBytes(l.tile.Count); band < decoded {
 		bytes += band
@@ -174,12 +178,19 @@ func (l *load) finish(result item, err error) {
 		s.engine.tiles.Finish(l.key, item{Value: tile{err: l.explain(err), failed: clock(), speculative: retry}, Fleeting: retry})
 		return
 	}
-	// Small data are worth keeping, and so is an array that has been loaded whole and is being read again.
-	const smallBytes = 16 << 20
-	loaded := s.loaded.Add(l.tile.Elements())
-	result.Costly = s.remote || loaded <= smallBytes/int64(s.Meta.Type.Size) || loaded > product(s.Meta.Shape)
+	result.Costly = l.key.isParcel() || l.worthKeeping()
 	result.Value.use = &use{}
 	s.engine.tiles.Finish(l.key, result)
+}
+
+// worthKeeping reports whether a tile should stay once it has been served: if it would have to be fetched
+// again, if its array is tiny or is being read a second time, or if little has been loaded at all.
+func (l *load) worthKeeping() bool {
+	const tinyBytes, littleBytes = 256 << 10, 16 << 20
+	s := l.array
+	again := s.loaded.Add(l.tile.Elements()) > product(s.Meta.Shape)
+	tiny := product(s.Meta.Shape) <= tinyBytes/int64(s.Meta.Type.Size)
+	return s.remote && !l.fromParcel || tiny || again || s.engine.Counters.BytesDecoded.Load() <= littleBytes
 }
 
 func (l *load) explain(err error) error {

@@ -2,6 +2,7 @@ package zarrcore
 
 import (
 	"encoding/binary"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // tile describes what one cache entry holds: a decoded chunk, or the part of it that is worth
-// keeping, or a shard index. An entry without data stands for something absent.
+// keeping, a chunk's stored bytes, or a shard index. An entry without data stands for something absent.
 type tile struct {
 	from      *object
 	use       *use
@@ -30,6 +31,11 @@ type tileKey struct {
 	first, last int64
 }
 
+// parcelMark as a key's last stands for the parcel of the chunk that starts at first.
+const parcelMark = math.MaxInt64
+
+func (k tileKey) isParcel() bool { return k.last == parcelMark }
+
 type (
 	entry = cache.Entry[tileKey, tile]
 	item  = cache.Item[tile]
@@ -41,7 +47,7 @@ type piece struct {
 	cuts  []cut
 	into  *target
 	at    int64
-	lone  bool // little else of the tile is likely to be read
+	aim   aim
 }
 
 // cut is one axis of a piece.

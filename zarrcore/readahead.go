@@ -11,10 +11,11 @@ const (
 	maxRuns = 16
 	// minRunCells is how many cells a reader touches in order before anything is predicted.
 	minRunCells = 3
-	// A window keeps the processors busy on a local store, and hides the latency of a remote one.
-	localWindowBytes  = 12 << 20
-	remoteWindowBytes = 256 << 20
-	maxWindowCells    = 1 << 15
+	// One window keeps the processors busy. Another hides the latency of a remote store, and grows with what has been served.
+	decodeWindowBytes     = 12 << 20
+	leastFetchWindowBytes = 256 << 20
+	mostFetchWindowBytes  = 1 << 30
+	maxWindowCells        = 1 << 15
 	// disorderBytes is how far out of order the reads of one fast reader may come.
 	disorderBytes = 32 << 20
 	// cellOverhead is the bookkeeping of one load.
@@ -39,6 +40,7 @@ type readahead struct {
 type run struct {
 	first, last int64 // touched
 	frontier    int64 // the first cell that is neither touched nor prefetched
+	fetched     int64 // the same, counting cells that are only being fetched
 	touched     int64 // cells
 	served      int64 // elements
 	batches     int64
@@ -52,11 +54,11 @@ func (u *run) continued() bool { return u.batches > 1 }
 // established tells a run from a few reads at random.
 func (u *run) established() bool { return u.continued() && u.touched > 2*minRunCells }
 
-// prefetch is a run of cells to load.
+// prefetch is a run of cells to fetch, and one to decode.
 type prefetch struct {
-	array    *Array
-	cells    *cellGrid
-	from, to int64
+	array         *Array
+	cells         *cellGrid
+	fetch, decode span
 }
 
 // observe notes a read, marks it with how much of its chunks to keep, and returns what to prefetch.
@@ -79,7 +81,9 @@ func (r *readahead) observe(a *Array, read *region, h *habit) (next prefetch, ok
 		u.batches++
 	}
 	u.note(r.cells, at)
-	read.lone = h.lone
+	if h.lone {
+		read.aim = aimGlance
+	}
 	if next, ok = r.advance(a, u); h.stray {
 		next, ok = r.scatter.advance(a, r.cells, at.low, at.high)
 	}
@@ -108,12 +112,12 @@ func (r *readahead) advance(a *Array, u *run) (prefetch, bool) {
 		return prefetch{}, false
 	}
 
-	window := int64(localWindowBytes)
-	if a.grain.remote {
-		window = remoteWindowBytes
-	}
 	// A reader of planes needs the whole next layer at once, and each processor needs a cell.
-	window = max(window/cells.cost, u.widest, int64(cap(a.grain.engine.processors)))
+	near := max(decodeWindowBytes/cells.cost, u.widest, int64(cap(a.grain.engine.processors)))
+	window := near
+	if a.grain.remote {
+		window = max(near, leastFetchWindowBytes/cells.cost, min(4*u.served/cells.meanElements, mostFetchWindowBytes/cells.cost))
+	}
 	share := a.grain.engine.streams.share(u, cells, u.widest+window)
 	// Cycling through more chunks than fit would decode each once for every plane.
 	tooWide := u.widest > max(1, share) && !a.Type.Variable()
@@ -121,12 +125,21 @@ func (r *readahead) advance(a *Array, u *run) (prefetch, bool) {
 		return prefetch{}, false
 	}
 	window = min(window, max(share-max(u.widest, 1), share/16), maxWindowCells)
-	from, to := u.frontier, u.horizon(cells, window, a.grain.remote)
-	if to <= from {
-		return prefetch{}, false
+	next, to := prefetch{array: a, cells: cells}, u.horizon(cells, min(near, window), false)
+	if a.grain.remote {
+		u.fetched = max(u.fetched, u.frontier)
+		next.fetch = moveOn(&u.fetched, u.horizon(cells, window, true))
+		to = min(to, u.fetched)
 	}
-	u.frontier = to
-	return prefetch{a, cells, from, to}, true
+	next.decode = moveOn(&u.frontier, to)
+	return next, next.fetch.edge+next.decode.edge > 0
+}
+
+// moveOn advances a frontier, if it has not got so far yet, and returns the cells that it passed.
+func moveOn(frontier *int64, to int64) span {
+	passed := span{*frontier, max(0, to-*frontier)}
+	*frontier += passed.edge
+	return passed
 }
 
 // band fits the cells to a budget, and reports whether that changed them.
@@ -187,8 +200,8 @@ func (u *run) horizon(cells *cellGrid, window int64, remote bool) int64 {
 	}
 	// Advancing in large, aligned steps lets neighbouring sub-chunks share requests.
 	step := powerOfTwoBelow(reach / 4)
-	if remote && reach >= 2*cells.row {
-		step = cells.row * powerOfTwoBelow(reach/2/cells.row)
+	if rows := min(u.fetched-u.first, window/3*2) / cells.row; remote && rows >= 2 {
+		step = cells.row * powerOfTwoBelow(rows)
 	}
 	if end := next + reach; end%cells.row == 0 && step <= cells.row {
 		return end
@@ -199,12 +212,18 @@ func (u *run) horizon(cells *cellGrid, window int64, remote bool) int64 {
 func powerOfTwoBelow(n int64) int64 { return 1 << (bits.Len64(uint64(max(n, 1))) - 1) }
 
 func (p prefetch) cover(b *Batch) {
-	for box := range Boxes(p.cells.counts, p.from, p.to) {
+	p.coverCells(b, p.fetch, aimFetch)
+	p.coverCells(b, p.decode, aimDecode)
+}
+
+func (p prefetch) coverCells(b *Batch, cells span, aim aim) {
+	for box := range Boxes(p.cells.counts, cells.start, cells.start+cells.edge) {
 		for axis, edge := range p.cells.shape {
 			box.Start[axis] *= edge
 			box.Count[axis] *= edge
 		}
 		r := box.clippedTo(p.array.Shape).region(nil)
+		r.aim = aim
 		for axis, band := range p.cells.bands {
 			r.axes[axis].band = band
 		}

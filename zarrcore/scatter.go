@@ -31,5 +31,5 @@ func (s *scatter) advance(a *Array, cells *cellGrid, low, high int64) (prefetch,
 		return prefetch{}, false
 	}
 	s.next++
-	return prefetch{a, cells, s.next - 1, s.next}, true
+	return prefetch{array: a, cells: cells, decode: span{s.next - 1, 1}}, true
 }

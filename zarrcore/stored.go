@@ -202,7 +202,7 @@ func (s *Stored) GridShape() []int64 {
 }
 
 func (s *Stored) cover(b *Batch, r region) {
-	p := piece{array: s, cuts: make([]cut, len(r.axes)), into: r.into, at: r.at, lone: r.lone}
+	p := piece{array: s, cuts: make([]cut, len(r.axes)), into: r.into, at: r.at, aim: r.aim}
 	s.coverFrom(b, r.axes, &p, 0)
 }
 
