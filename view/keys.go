@@ -128,7 +128,7 @@ func (v *View) keyEntry(ctx context.Context, at place, keys keyTree, found key) 
 		return at.directory(), nil
 	}
 	if !found.index && !at.Array.Type.Variable() {
-		l := layout.Box(at.Array, keys.box(found.position))
+		l := layout.Box(at.Array.Isolate(keys.box(found.position)))
 		if l.Size() < 0 {
 			return Entry{}, refusal{errFileTooLarge}
 		}

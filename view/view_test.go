@@ -109,6 +109,20 @@ func box(y, x, height, width int64) (data []byte) {
 	return data
 }
 
+func TestAShardFileLoadsNothingOfItsNeighbours(t *testing.T) {
+	v, m, engine := newView(view.Options{})
+	zarrtest.Array{Shape: []int64{400, 600}, Chunk: []int64{200, 200}, SubChunks: [][]int64{{10, 50}}}.Write(m.Put, "b")
+	file := lookup(t, v, "b/shards/0/1").File
+	for offset := int64(0); offset < file.Size(); offset += 20_000 {
+		if _, err := file.ReadAt(t.Context(), make([]byte, 20_000), offset); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if indexes := engine.Counters.ShardIndexLoads.Load(); indexes != 1 {
+		t.Errorf("%d shards were opened", indexes)
+	}
+}
+
 func TestContents(t *testing.T) {
 	v, _, _ := newView(view.Options{})
 	for path, want := range map[string][]byte{

@@ -104,6 +104,22 @@ func (a *Array) Select(cuts []Slice) *Array {
 	return &Array{Description: d, source: mapping, grain: a.grain.withShape(cell)}
 }
 
+// Isolate prepares a box, which starts within the array, for reading in its own row-major order. If that order
+// jumps about among the array's cells, the box becomes an array of its own, so that nothing around it is predicted.
+func (a *Array) Isolate(box Box) (*Array, Box) {
+	cuts := make([]Slice, len(a.Shape))
+	thick, jumps := false, false
+	for axis, count := range box.clippedTo(a.Shape).Count {
+		cuts[axis] = Slice{Start: box.Start[axis], Count: count, Step: 1}
+		jumps = jumps || thick && count < a.Shape[axis]
+		thick = thick || count > a.grain.shape[axis]
+	}
+	if !jumps {
+		return a, box
+	}
+	return a.Select(cuts), Whole(box.Count)
+}
+
 // Transpose permutes the axes: new axis i is old axis order[i].
 func (a *Array) Transpose(order []int) *Array {
 	rank := len(order)
