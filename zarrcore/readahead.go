@@ -85,7 +85,7 @@ func (r *readahead) observe(a *Array, read *region, h *habit) (next prefetch, ok
 		read.aim = aimGlance
 	}
 	if next, ok = r.advance(a, u); h.stray {
-		next, ok = r.scatter.advance(a, r.cells, at.low, at.high)
+		next, ok = r.scatter.advance(a, r.cells, at)
 	}
 	for axis, band := range r.cells.bands {
 		read.axes[axis].band = band
