@@ -130,6 +130,7 @@ func mountOptions(o Options) *fuse.MountOptions {
 		MaxWrite:                 requestSize,
 		MaxBackground:            maxBackground,
 		CongestionThreshold:      maxBackground,
+		ExtraCapabilities:        fuse.CAP_ASYNC_DIO, // so that O_DIRECT reads count against maxBackground too
 		DisableXAttrs:            true,
 		DisableReadDirPlus:       true, // it would make an inode for every name listed
 		ExplicitDataCacheControl: true, // Open decides whether pages stay

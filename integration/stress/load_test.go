@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/zarrfs/zarrfs/integration/harness"
 )
@@ -50,6 +53,28 @@ func (w *workload) endure(t *testing.T, binary string) *harness.Mounted {
 		t.Error("no read reached the daemon")
 	}
 	return m
+}
+
+// Such reads bypass the readahead, whose limit on requests bounds the buffers of all others.
+func TestHundredsOfDirectReaders(t *testing.T) {
+	const readers, length = 400, 1 << 20
+	store := t.TempDir()
+	array := harness.Array{Rows: 6000, Columns: 4096, ChunkRows: 128, ChunkColumns: 256}
+	array.Write(t, store)
+	m, want := harness.Mount(t, memoryFlag, store), expectedFile{content: array.Raw()}
+	file, err := os.OpenFile(filepath.Join(m.Dir, "data.raw"), os.O_RDONLY|syscall.O_DIRECT, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	var group errgroup.Group
+	for i := range readers {
+		group.Go(func() error { return want.compareRead(file, i*(len(want.content)-length)/readers, length, length) })
+	}
+	if err := group.Wait(); err != nil {
+		t.Error(err)
+	}
+	wantBoundedMemory(t, m)
 }
 
 type resources struct{ goroutines, descriptors int64 }

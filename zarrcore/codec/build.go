@@ -126,7 +126,7 @@ func NewV2(filters []any, compressor any, order string, stored dtype.Type, rank 
 			return nil, fmt.Errorf(`the codec %s has no "id"`, jsondoc.Marshal(entry))
 		}
 		b.names = append(b.names, name)
-		if err := b.addV2(name, withNetCDFShuffle(config, len(codecs) == 1, stored.Size)); err != nil {
+		if err := b.addV2(name, config); err != nil {
 			return nil, fmt.Errorf("codec %q: %w", name, err)
 		}
 	}

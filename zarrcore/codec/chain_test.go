@@ -72,12 +72,6 @@ func TestLookup3OfNothing(t *testing.T) {
 	}
 }
 
-func TestShuffleWithAnElementSizeOfZero(t *testing.T) {
-	wantDecoded(t, []byte("abcd"), v2(`[{"id":"shuffle","elementsize":0},{"id":"zlib"}]`, "<u2", 1), gzipped([]byte("acbd")), 2)
-	wantDecoded(t, []byte("abcd"), v2(`[{"id":"shuffle","elementsize":"0"}]`, "<u2", 1), []byte("acbd"), 2)
-	wantDecoded(t, []byte("acbd"), v2(`[{"id":"shuffle","elementsize":0}]`, "<u2", 1), []byte("acbd"), 2)
-}
-
 func TestStrings(t *testing.T) {
 	framed := unhex("02000000 02000000 c3a9 00000000")
 	wantDecoded(t, items[rune]('é', 0, 0, 0), v2(`[{"id":"vlen-utf8"}]`, ">U2", 1), framed, 2)

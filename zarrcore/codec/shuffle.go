@@ -2,7 +2,6 @@ package codec
 
 import (
 	"math"
-	"strconv"
 
 	"github.com/zarrfs/zarrfs/zarrcore/codec/shuffle"
 	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
@@ -24,14 +23,4 @@ func newShuffle(config jsondoc.Object, _ input) (*byteStage, error) {
 			return len(src), nil
 		},
 	}, nil
-}
-
-// withNetCDFShuffle spells out an element size of zero, by which netCDF-C means the item size. To numcodecs it
-// means no shuffle, which is taken to be meant only if it is a number and the array has no other codec.
-func withNetCDFShuffle(config jsondoc.Object, alone bool, itemSize int) jsondoc.Object {
-	size, ok := jsondoc.Int(config.Value("elementsize"))
-	if config.Text("id") != "shuffle" || !ok || size != 0 || alone && config.Text("elementsize") == "" {
-		return config
-	}
-	return config.With("elementsize", jsondoc.Number(strconv.Itoa(itemSize)))
 }

@@ -17,15 +17,6 @@ type run struct {
 	chunk, start, edge int64
 }
 
-// Regular returns the grid whose chunks all have one shape. Edges must be at least 1.
-func Regular(chunk []int64) Grid {
-	g := make(Grid, len(chunk))
-	for i, edge := range chunk {
-		g[i] = Axis{runs: []run{{edge: edge}}}
-	}
-	return g
-}
-
 // Uniform tells whether all chunks along the axis have the same edge.
 func (a Axis) Uniform() bool {
 	return len(a.runs) == 1

@@ -18,8 +18,8 @@ type KeyEncoding struct {
 
 // The encodings of the keys that a mount shows.
 var (
-	ShownKeysV3 = KeyEncoding{prefixed: true, separator: "/"}
-	ShownKeysV2 = KeyEncoding{separator: "/"}
+	shownKeysV3 = KeyEncoding{prefixed: true, separator: "/"}
+	shownKeysV2 = KeyEncoding{separator: "/"}
 )
 
 func parseKeysV2(separator any, rank int) (KeyEncoding, error) {

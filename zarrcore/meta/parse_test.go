@@ -202,7 +202,7 @@ func TestKeys(t *testing.T) {
 		}
 	}
 	for _, key := range []string{"c/1", "c/1/2/3", "c/01/2", "c/+1/2", "c/-1/2", "d/1/2", "c/1/", "c/1/9223372036854775808", "zarr.json"} {
-		if position, ok := ShownKeysV3.Parse(key, 2); ok {
+		if position, ok := shownKeysV3.Parse(key, 2); ok {
 			t.Errorf("%s is %v", key, position)
 		}
 	}
@@ -253,5 +253,21 @@ func TestNCZarr(t *testing.T) {
 	group, err := ParseV2Group([]byte(`{"zarr_format":2}`), []byte(`{"title":"t","_NCProperties":"x","_nczarr_superblock":{}}`))
 	if err != nil || string(jsondoc.Marshal(group.Attributes)) != `{"title":"t"}` {
 		t.Errorf("the group is %+v, %v", group, err)
+	}
+}
+
+func TestShuffleWithAnElementSizeOfZero(t *testing.T) {
+	const shuffle = `"filters":[{"id":"shuffle","elementsize":0}]`
+	for _, c := range []struct{ members, attributes, stored, want string }{
+		{shuffle, "", "acbd", "acbd"},
+		{shuffle, `"_ARRAY_DIMENSIONS":["y","x"]`, "acbd", "abcd"},
+		{shuffle, `"_nczarr_array":{"dimension_references":["/y","/x"]}`, "acbd", "abcd"},
+		{shuffle + `,"compressor":{"id":"base64"}`, "", "YWNiZA==", "abcd"},
+		{`"compressor":{"id":"shuffle","elementsize":"0"}`, "", "acbd", "abcd"},
+	} {
+		got := make([]byte, 4)
+		if err := nodeV2(t, c.members, c.attributes).Array.Codecs.Decode(got, []byte(c.stored), []int64{1, 2}); err != nil || string(got) != c.want {
+			t.Errorf("%s with {%s}: got %q, error %v", c.members, c.attributes, got, err)
+		}
 	}
 }

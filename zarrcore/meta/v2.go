@@ -3,6 +3,7 @@ package meta
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/zarrfs/zarrfs/zarrcore/codec"
@@ -80,6 +81,13 @@ func parseArrayV2(document, attributes jsondoc.Object, node *Node) (*Array, erro
 	if err != nil {
 		return nil, err
 	}
+	_, ncZarrNamed := ncZarrDimensions(len(a.Shape), attributes, document)
+	named := ncZarrNamed || attributes.Value(dimensionsAttribute) != nil
+	likeNetCDF := named || len(filters) > 1 || len(filters) == 1 && compressor != nil
+	for i, filter := range filters {
+		filters[i] = withShuffleSize(filter, likeNetCDF, stored.Size)
+	}
+	compressor = withShuffleSize(compressor, likeNetCDF, stored.Size)
 	if a.Codecs, err = codec.NewV2(filters, compressor, order, stored, len(a.Shape)); err != nil {
 		return nil, err
 	}
@@ -111,6 +119,17 @@ func noCodec(v any) bool {
 		return blank(v) || object.Text("type") == "raw"
 	}
 	return id == nil || id == "raw" || id == "null" || id == "none"
+}
+
+// withShuffleSize spells out a shuffle's element size of zero, by which netCDF-C means the item size. To numcodecs
+// it means no shuffle, which is taken to be meant only if it is a number and nothing else points to netCDF.
+func withShuffleSize(v any, likeNetCDF bool, itemSize int) any {
+	config, _ := v.(jsondoc.Object)
+	size, ok := jsondoc.Int(config.Value("elementsize"))
+	if config.Text("id") != "shuffle" || !ok || size != 0 || !likeNetCDF && config.Text("elementsize") == "" {
+		return v
+	}
+	return config.With("elementsize", jsondoc.Number(strconv.Itoa(itemSize)))
 }
 
 // spelledType is the dtype, except that netCDF-C up to 4.9.0 gave the name of UTF-32 to its one-byte characters.
