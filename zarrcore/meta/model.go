@@ -3,6 +3,7 @@
 package meta
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/zarrfs/zarrfs/zarrcore/codec"
@@ -86,6 +87,9 @@ func parseNodeDocument(data []byte, version int64) (jsondoc.Object, error) {
 		return nil, err
 	}
 	if format := scalar(document, "zarr_format"); format != nil {
+		if format == "https://purl.org/zarr/spec/protocol/core/3.0" {
+			return nil, errors.New("it is of the early draft of version 3, with a meta/root folder, which is not read")
+		}
 		if n, _ := jsondoc.Int(format); n != version {
 			return nil, fmt.Errorf("zarr_format is %s, where %d is expected", jsondoc.Brief(format), version)
 		}

@@ -271,3 +271,10 @@ func TestShuffleWithAnElementSizeOfZero(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEarlyDraftIsRefusedByName(t *testing.T) {
+	_, err := ParseV3([]byte(`{"zarr_format":"https://purl.org/zarr/spec/protocol/core/3.0"}`))
+	if err == nil || !strings.Contains(err.Error(), "early draft") {
+		t.Errorf("got %v", err)
+	}
+}

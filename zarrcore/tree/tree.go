@@ -84,7 +84,7 @@ type InvalidError struct {
 }
 
 func (e *InvalidError) Error() string {
-	return fmt.Sprintf("%s: %v; repair or rewrite that file", e.Key, e.Err)
+	return fmt.Sprintf("%s: %v; repair that file, or write the store again", e.Key, e.Err)
 }
 
 func (e *InvalidError) Unwrap() error { return e.Err }
