@@ -28,7 +28,7 @@ type bench struct {
 	scratch string // removed afterwards
 
 	answers   map[string]string // of the scripts, by command
-	baselines map[string]result // dd of data.raw, by workload
+	baselines map[string]result // dd of data.raw, by workload, within one section
 	rows      int
 	failures  int
 }
@@ -64,6 +64,7 @@ func run() error {
 	fmt.Printf("Seed %d, scale %g, median of %d runs, %d cores, %s. Times are in seconds; a figure in bold misses its bar.\n",
 		b.seed, b.scale, b.runs, runtime.NumCPU(), runtime.Version())
 	for _, section := range sections {
+		clear(b.baselines) // a machine's speed drifts within minutes
 		section(b)
 	}
 	switch {

@@ -52,6 +52,8 @@ func (c Chunks) over(shape []int64, itemSize int) blocking {
 	last := slices.Clone(c.Block)
 	last[0] = divideUp(shape[0]-layers*c.Block[0], c.Shape[0]) * c.Shape[0]
 	b.whole, b.last = run(0, layers*perLayer, c.Block), run(layers*perLayer, perLayer, last)
+	// Lying backwards costs a reader of maps a request for each chunk, and here would spare a long series little.
+	b.last.backwards = b.last.backwards && (b.whole.backwards || layers < 3)
 	return b
 }
 
