@@ -42,7 +42,6 @@ func netCDFTimeMean(b *bench) {
 func (w *workload) compareTimeMean(store string) ([]string, error) {
 	b := w.bench
 	converted := filepath.Join(b.scratch, "converted.nc")
-	defer os.Remove(converted)
 	ourMean, theirMean := filepath.Join(b.scratch, "ours.ext"), filepath.Join(b.scratch, "theirs.ext")
 	// The format EXTRA holds the values and no history, so equal results are equal files.
 	timeMean := func(in, out string) (float64, error) {
@@ -55,7 +54,8 @@ func (w *workload) compareTimeMean(store string) ([]string, error) {
 			return 0, err
 		}
 		averaging, err := timeMean(converted, theirMean)
-		return converting + averaging, err
+		// Left in place, it would be written to disk while the next run is timed.
+		return converting + averaging, errors.Join(err, os.Remove(converted))
 	})
 	if err != nil {
 		return nil, err
