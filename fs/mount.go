@@ -147,7 +147,9 @@ func checkDevice() error {
 		return nil
 	}
 	device, err := os.OpenFile(mountpoint.Device, os.O_RDWR, 0)
-	if err != nil {
+	if errors.Is(err, syscall.EACCES) {
+		return fmt.Errorf("FUSE is not available (%w): have root give it mode 0666, or use `zarrfs cat`, which needs no FUSE", err)
+	} else if err != nil {
 		return fmt.Errorf("FUSE is not available (%w): run `modprobe fuse`, give a container --device /dev/fuse, "+
 			"or use `zarrfs cat`, which needs no FUSE", err)
 	}
