@@ -51,6 +51,7 @@ func (f *fileSystem) Lookup(interrupt <-chan struct{}, in *fuse.InHeader, name s
 		return nameStatus(wait.ctx, err)
 	}
 	child := f.inodes.remember(parent, childPath, entry)
+	f.inodes.letEvictionsCatchUp()
 	out.NodeId = child.id
 	out.Attr = f.attributes(child)
 	out.SetAttrTimeout(forever)

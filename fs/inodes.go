@@ -170,6 +170,14 @@ func (t *inodeTable) trim(q *queue, budget int64) {
 	}
 }
 
+// letEvictionsCatchUp slows a lookup down while they are behind. It cannot wait for them, since the kernel holds
+// the lock that they need until the lookup is answered.
+func (t *inodeTable) letEvictionsCatchUp() {
+	if len(t.evicted) > cap(t.evicted)/2 {
+		time.Sleep(time.Millisecond)
+	}
+}
+
 // queue holds inodes, the least recently looked up first.
 type queue struct {
 	inodes list.List

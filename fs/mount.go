@@ -24,6 +24,8 @@ const (
 	requestSize = 1 << 20
 	// maxBackground bounds the kernel's readahead requests. Each holds a buffer outside the memory budget.
 	maxBackground = 48
+	// evictors take turns with lookups at a directory's lock, so it takes several to outpace them.
+	evictors = 4
 )
 
 // Options say how a mount appears.
@@ -62,7 +64,9 @@ func Mount(v *view.View, directory string, o Options) (*Server, error) {
 	}
 	s := &Server{ended: make(chan struct{})}
 	serve := sync.OnceFunc(func() {
-		go s.evict(kernel, files.inodes.evicted)
+		for range evictors {
+			go s.evict(kernel, files.inodes.evicted)
+		}
 		go func() {
 			kernel.Serve()
 			close(s.ended)
@@ -132,6 +136,7 @@ func mountOptions(o Options) *fuse.MountOptions {
 		CongestionThreshold:      maxBackground,
 		ExtraCapabilities:        fuse.CAP_ASYNC_DIO, // so that O_DIRECT reads count against maxBackground too
 		DisableXAttrs:            true,
+		DisableSplice:            true, // replies are in memory, and it would keep a pipe for each concurrent one
 		DisableReadDirPlus:       true, // it would make an inode for every name listed
 		ExplicitDataCacheControl: true, // Open decides whether pages stay
 		Logger:                   zap.NewStdLog(o.Log),
