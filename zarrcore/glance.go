@@ -42,10 +42,11 @@ func (g glance) serve(b *Batch) {
 	s.workers.submit(false, func() {
 		var e entry
 		defer s.engine.admit(g.bytes + s.chain.Scratch(g.total))()
-		e.Data = s.engine.tiles.Allocate(roundStoredSize(int(g.bytes)))
-		defer s.engine.tiles.Release(e.Data)
+		decoded := loan{tiles: s.engine.tiles}
+		defer decoded.release()
+		e.Data = decoded.allocate(int(g.bytes))
 		err := cache.Guard(func() (err error) {
-			e.Value.from, err = g.read(e.Data[:g.bytes])
+			e.Value.from, err = g.read(e.Data)
 			return err
 		})
 		if g.piece.aim = aimDecode; err != nil {

@@ -145,13 +145,16 @@ type loan struct {
 
 // get replaces what the loan holds by a new reply.
 func (l *loan) get(from store.Store, key string, request store.Request) (info store.Info, err error) {
-	request.Allocate = func(n int) []byte {
-		l.release()
-		l.buffer = l.tiles.Allocate(roundStoredSize(n))
-		return l.buffer[:n]
-	}
+	request.Allocate = l.allocate
 	l.data, info, err = from.Get(context.Background(), key, request)
 	return info, err
+}
+
+// allocate replaces what the loan holds by n bytes of arbitrary content.
+func (l *loan) allocate(n int) []byte {
+	l.release()
+	l.buffer = l.tiles.Allocate(roundStoredSize(n))
+	return l.buffer[:n]
 }
 
 // roundStoredSize gives replies, whose sizes all differ, few enough sizes for their buffers to be reused.

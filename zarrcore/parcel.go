@@ -61,8 +61,9 @@ func (l *load) unpack(key tileKey) bool {
 		if bytes := int64(size) + l.workingBytes(); bytes > s.engine.transitSize/int64(2*s.engine.local.limit) {
 			defer s.engine.admit(bytes)()
 		}
-		stored := tiles.Allocate(roundStoredSize(size))[:size]
-		defer tiles.Release(stored)
+		copied := loan{tiles: tiles}
+		defer copied.release()
+		stored := copied.allocate(size)
 		if !tiles.Repin(parcel) {
 			return false
 		}

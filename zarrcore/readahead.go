@@ -72,8 +72,10 @@ func (r *readahead) observe(a *Array, read *region, h *habit) (next prefetch, ok
 	r.lastRead = now
 	at := r.cells.locate(a.Shape, read.axes)
 	r.trail.follow(at, h)
-	u := newRun(at)
-	if !h.stray {
+	var u *run
+	if h.stray {
+		u = newRun(at) // not kept: it serves only to fit the bands to this read
+	} else {
 		u = r.runAt(at)
 	}
 	if h.run != u {
