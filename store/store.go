@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 	"sync/atomic"
+	"time"
 )
 
 // Errors that callers tell apart with errors.Is.
@@ -52,6 +53,8 @@ type Request struct {
 	// Gzip says that the object is itself a gzip stream. A server may label that as the reply's
 	// Content-Encoding, which must then not be undone.
 	Gzip bool
+	// Reload says that an earlier reply proved damaged. Every cache on the way drops its copy, and the source is asked again.
+	Reload bool
 	// Allocate, if set, supplies the reply's buffer of exactly n bytes, with arbitrary content. It may
 	// be called again by a retry, which abandons the earlier buffer, or not at all. A reply never
 	// shares memory with the store, and no buffer is written to after Get returns.
@@ -66,6 +69,14 @@ type Info struct {
 	Version string
 	// Weak says that the content may change under the same Version, as on a server without validators.
 	Weak bool
+	// Written is a time, on this machine's clock, after which the object was certainly not written. It is zero if
+	// the store cannot tell. Two replies for one version may differ in it, so compare them with Same.
+	Written time.Time
+}
+
+// Same reports whether two replies name the same version of an object.
+func (i Info) Same(other Info) bool {
+	return i.Size == other.Size && i.Version == other.Version && i.Weak == other.Weak
 }
 
 // Entry is one name in a folder.
