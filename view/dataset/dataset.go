@@ -4,9 +4,9 @@ package dataset
 import (
 	"go.uber.org/zap"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // Context is what a format may use while it builds a layout.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/view/netcdf/hdf5"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // reservedAttributes are the names that HDF5, netCDF-C or this package give a

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/netcdf/hdf5"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // The global attributes that say where the file differs from its source.

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/view/dataset"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // An Image is the first multiscale image of an OME-Zarr group.

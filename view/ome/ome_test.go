@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/view/dataset"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 

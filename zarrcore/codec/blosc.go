@@ -1,8 +1,8 @@
 package codec
 
 import (
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/blosc"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 func newBlosc(config jsondoc.Object, in input) (*byteStage, error) {

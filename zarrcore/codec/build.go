@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // input is the array that a codec is given to encode.

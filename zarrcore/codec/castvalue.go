@@ -3,9 +3,9 @@ package codec
 import (
 	"fmt"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/numeric"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 func newCastValue(config jsondoc.Object, in input) (*arrayStage, error) {

@@ -6,8 +6,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/decompress"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // A maker builds a codec from its configuration, whose keys are ignored unless decoding needs them.

@@ -3,8 +3,8 @@ package codec
 import (
 	"fmt"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // newCategorize maps the numbers from 1 on to fixed-length labels, and every other number to the empty string.

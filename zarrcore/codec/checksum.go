@@ -8,10 +8,10 @@ import (
 	"hash/crc32"
 	"math"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/decompress"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/scratch"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/lookup3"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 const checksumBytes = 4

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // settings reads a codec's configuration and remembers the first fault. Null counts as absent.

@@ -1,8 +1,8 @@
 package codec
 
 import (
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/numeric"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 func newDelta(config jsondoc.Object, in input) (f filter, err error) {

@@ -3,10 +3,10 @@ package codec
 import (
 	"fmt"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/numeric"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/scratch"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // filter is a numcodecs codec that maps a flat run of items to as many others.

@@ -3,8 +3,8 @@ package codec
 import (
 	"fmt"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/unlzma"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 func newLZMA(config jsondoc.Object, _ input) (*byteStage, error) {

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // packedBits is the v3 packbits: some bits of each component, joined from the lowest bit of each byte up.

@@ -1,8 +1,8 @@
 package codec
 
 import (
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/numeric"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // newFixedScaleOffset is the filter of numcodecs, which also changes the type.

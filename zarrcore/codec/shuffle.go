@@ -3,8 +3,8 @@ package codec
 import (
 	"math"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/shuffle"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 func newShuffle(config jsondoc.Object, _ input) (*byteStage, error) {

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/shard"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/strided"
 )
 

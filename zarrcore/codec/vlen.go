@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 )
 
 // framedStrings is vlen-utf8 and vlen-bytes: a count, then each element's length and content.

@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 )
 
 // Zero returns the item whose bytes are all zero, or the empty content of a variable-length type.

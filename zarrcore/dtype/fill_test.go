@@ -5,7 +5,7 @@ import (
 	"encoding/hex"
 	"testing"
 
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 )
 
 func TestParseFill(t *testing.T) {

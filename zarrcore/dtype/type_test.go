@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 )
 
 func value(t *testing.T, text string) any {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 )
 
 // Parse reads the chunk_grid of a zarr.json for an array of this shape.

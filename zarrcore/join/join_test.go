@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 )
 
 var (

@@ -7,8 +7,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // parsePadValue reads text as one item of a type. It is stricter than a fill value in metadata, which

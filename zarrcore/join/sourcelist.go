@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 )
 
 // ReadSourceList reads sources, one a line, as any editor saves them. Blank lines, white space

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/grid"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 func parseShape(document jsondoc.Object) ([]int64, error) {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // ScalarDimension names the one axis, of length 1, with which NCZarr stores a netCDF scalar.

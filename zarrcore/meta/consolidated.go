@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 )
 
 // Consolidated maps store keys relative to a group, such as "g/x/.zarray" or "g/x/zarr.json", to documents.

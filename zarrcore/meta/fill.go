@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // setType takes the type with its stored byte order, which a record's fill value shares.

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/codec"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
 	"github.com/zarrfs/zarrfs/zarrcore/grid"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // Description is what any array, stored or derived, looks like.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 func pair(name string, value any) jsondoc.Member {

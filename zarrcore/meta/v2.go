@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/codec"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
 	"github.com/zarrfs/zarrfs/zarrcore/grid"
-	"github.com/zarrfs/zarrfs/zarrcore/jsondoc"
 )
 
 // ParseV2Group reads a .zgroup and its .zattrs, which is nil if absent.
