@@ -12,8 +12,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/zarrfs/zarrfs/cache/disk"
 	"github.com/zarrfs/zarrfs/store"
+	"github.com/zarrfs/zarrfs/store/diskcache"
 	"github.com/zarrfs/zarrfs/store/remote"
 	"github.com/zarrfs/zarrfs/store/zip"
 )
@@ -45,7 +45,7 @@ type Opener struct {
 	options  Options
 	policy   *remote.Policy
 	client   *remote.Client
-	cache    *disk.Cache // nil without CacheDir
+	cache    *diskcache.Cache // nil without CacheDir
 	inflater *zip.Inflater
 
 	// The services are made on first use, so that a local mount reads no cloud configuration.
@@ -72,7 +72,7 @@ func NewOpener(options Options) (*Opener, error) {
 	}
 	if options.CacheDir != "" {
 		var err error
-		if o.cache, err = disk.Open(options.CacheDir, cmp.Or(options.CacheSize, DefaultCacheSize), options.Log); err != nil {
+		if o.cache, err = diskcache.Open(options.CacheDir, cmp.Or(options.CacheSize, DefaultCacheSize), options.Log); err != nil {
 			return nil, fmt.Errorf("cannot use --cache-dir: %w", err)
 		}
 	}

@@ -1,4 +1,4 @@
-package disk
+package diskcache
 
 import (
 	"encoding/binary"

@@ -1,4 +1,4 @@
-package disk
+package diskcache
 
 import (
 	"cmp"
@@ -14,15 +14,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The ledger is a file with the bytes in use and their checksum, which processes update under its
+// The usage file holds the bytes in use and their checksum, which processes update under its
 // lock. Deletions and failed writes show only at the next recount.
 const (
-	ledgerName = "ledger"
-	ledgerSize = 8 + checksumSize
-	pageSize   = 4096
+	usageName = "ledger" // fixed by the format, which other versions of zarrfs share
+	usageSize = 8 + checksumSize
+	pageSize  = 4096
 
-	lockPatience = time.Second
-	lockPoll     = 200 * time.Microsecond
+	longestLockWait = time.Second
+	lockPoll        = 200 * time.Microsecond
 )
 
 // footprint is the disk space that a file takes, with the folder that it may need.
@@ -32,13 +32,13 @@ func footprint(size int64) int64 { return (size+pageSize-1)/pageSize*pageSize + 
 func (c *Cache) reserve(cost int64) error {
 	c.accounting.Lock()
 	defer c.accounting.Unlock()
-	ledger, err := c.lockLedger()
+	usage, err := c.lockUsage()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = ledger.Close() }()
-	record := make([]byte, ledgerSize)
-	_, err = ledger.ReadAt(record, 0)
+	defer func() { _ = usage.Close() }()
+	record := make([]byte, usageSize)
+	_, err = usage.ReadAt(record, 0)
 	used := int64(binary.LittleEndian.Uint64(record))
 	if err != nil || binary.LittleEndian.Uint32(record[8:]) != checksum(0, record[:8]) || used+cost > c.limit {
 		// Evicting more than is needed keeps recounts rare.
@@ -46,7 +46,7 @@ func (c *Cache) reserve(cost int64) error {
 		used = unwritten + c.shrink(max(c.limit-unwritten-max(cost, c.limit/8), 0))
 	}
 	record = binary.LittleEndian.AppendUint64(record[:0], uint64(used+cost))
-	_, err = ledger.WriteAt(binary.LittleEndian.AppendUint32(record, checksum(0, record)), 0)
+	_, err = usage.WriteAt(binary.LittleEndian.AppendUint32(record, checksum(0, record)), 0)
 	if err == nil {
 		c.unwritten.Add(cost)
 	}
@@ -55,26 +55,26 @@ func (c *Cache) reserve(cost int64) error {
 
 var errBusy = errors.New("another process holds the cache's lock")
 
-func (c *Cache) lockLedger() (*os.File, error) {
-	path := filepath.Join(c.dir, ledgerName)
-	ledger, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+func (c *Cache) lockUsage() (*os.File, error) {
+	path := filepath.Join(c.dir, usageName)
+	usage, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if errors.Is(err, fs.ErrNotExist) { // the user has emptied the cache
 		if err = c.claim(); err == nil {
-			ledger, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+			usage, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	// Waiting has a limit, so that a stopped process cannot hang the others' reads.
-	for deadline := time.Now().Add(lockPatience); unix.Flock(int(ledger.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil; time.Sleep(lockPoll) {
+	for deadline := time.Now().Add(longestLockWait); unix.Flock(int(usage.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil; time.Sleep(lockPoll) {
 		if c.lockedOut || time.Now().After(deadline) {
 			c.lockedOut = true
-			return nil, errors.Join(errBusy, ledger.Close())
+			return nil, errors.Join(errBusy, usage.Close())
 		}
 	}
 	c.lockedOut = false
-	return ledger, nil
+	return usage, nil
 }
 
 // shrink deletes the entries used longest ago until at most target bytes remain, and returns how

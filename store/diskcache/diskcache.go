@@ -1,6 +1,6 @@
-// Package disk keeps the bytes that remote stores return, across mounts, in a folder that several
+// Package diskcache keeps the bytes that remote stores return, across mounts, in a folder that several
 // processes may share. Whatever goes wrong with the folder costs a refetch and nothing else.
-package disk
+package diskcache
 
 import (
 	"errors"
@@ -29,7 +29,7 @@ type Cache struct {
 	unwritten atomic.Int64
 	warned    sync.Once
 
-	// accounting lets one of this process's writers at a time wait for the ledger.
+	// accounting lets one of this process's writers at a time wait for the usage file.
 	accounting sync.Mutex
 	lockedOut  bool // the last wait was in vain
 }
