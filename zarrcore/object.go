@@ -52,7 +52,7 @@ func (o *object) renew(opened time.Duration) error {
 	switch {
 	case err != nil:
 		return err
-	case current.info == o.info:
+	case current.info.Same(o.info):
 		o.seen(asked)
 	default:
 		o.replaced.Store(true)

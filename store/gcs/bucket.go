@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/remote"
@@ -53,11 +54,16 @@ func (b *backend) describe(ctx context.Context, path string) (*http.Response, er
 	var object struct {
 		Size                        int64 `json:",string"`
 		Generation, ContentEncoding string
+		Updated                     time.Time
 	}
-	if err := b.service.getJSON(ctx, path, url.Values{"fields": {"size,generation,contentEncoding"}}, &object); err != nil {
+	reply, err := b.service.getJSON(ctx, path, url.Values{"fields": {"size,generation,contentEncoding,updated"}}, &object)
+	if err != nil {
 		return nil, err
 	}
-	header := http.Header{"X-Goog-Generation": {object.Generation}, "Content-Encoding": {object.ContentEncoding}}
+	header := http.Header{
+		"X-Goog-Generation": {object.Generation}, "Content-Encoding": {object.ContentEncoding},
+		"Date": reply["Date"], "Last-Modified": {object.Updated.UTC().Format(http.TimeFormat)},
+	}
 	return &http.Response{StatusCode: http.StatusOK, Header: header, ContentLength: object.Size, Body: http.NoBody}, nil
 }
 
@@ -66,7 +72,7 @@ func (b *backend) checkBucket(ctx context.Context) error {
 	if _, known := b.service.existing.Load(b.bucket); known {
 		return nil
 	}
-	err := b.service.getJSON(ctx, b.objects, url.Values{"maxResults": {"1"}, "prefix": {b.prefix}, "delimiter": {"/"}}, new(struct{}))
+	_, err := b.service.getJSON(ctx, b.objects, url.Values{"maxResults": {"1"}, "prefix": {b.prefix}, "delimiter": {"/"}}, new(struct{}))
 	switch status := statusOf(err); {
 	case status == http.StatusNotFound:
 		return errNoBucket
@@ -88,7 +94,7 @@ func (b *backend) Page(ctx context.Context, folder, token string) (remote.Page, 
 		Prefixes      []string
 		Items         []struct{ Name string }
 	}
-	if err := b.service.getJSON(ctx, b.objects, parameters, &listing); statusOf(err) == http.StatusNotFound {
+	if _, err := b.service.getJSON(ctx, b.objects, parameters, &listing); statusOf(err) == http.StatusNotFound {
 		return remote.Page{}, errNoBucket
 	} else if err != nil {
 		return remote.Page{}, err

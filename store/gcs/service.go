@@ -123,11 +123,12 @@ func (s *Service) sign(request *http.Request) error {
 	return nil
 }
 
-func (s *Service) getJSON(ctx context.Context, path string, parameters url.Values, document any) error {
+// getJSON decodes the reply into document, and returns its headers.
+func (s *Service) getJSON(ctx context.Context, path string, parameters url.Values, document any) (http.Header, error) {
 	response, err := s.get(ctx, path, parameters, remote.Query{})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	return json.NewDecoder(response.Body).Decode(document)
+	return response.Header, json.NewDecoder(response.Body).Decode(document)
 }

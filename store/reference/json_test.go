@@ -43,7 +43,7 @@ func wantContent(t *testing.T, s store.Store, key, want string) store.Info {
 	if err != nil || string(got) != want || info.Size != int64(len(want)) {
 		t.Errorf("%s: got %q, %+v, %v; want %q", key, got, info, err, want)
 	}
-	if stated, err := s.Stat(t.Context(), key); err != nil || stated != info {
+	if stated, err := s.Stat(t.Context(), key); err != nil || !stated.Same(info) {
 		t.Errorf("%s: Stat gives %+v, %v; Get gave %+v", key, stated, err, info)
 	}
 	return info

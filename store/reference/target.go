@@ -88,7 +88,7 @@ func (t *target) stat(ctx context.Context) (store.Info, error) {
 // get drops a sighting that the reply contradicts. It makes none, since a reply may come from a cache.
 func (t *target) get(ctx context.Context, request store.Request) ([]byte, store.Info, error) {
 	data, info, err := t.holder.Get(ctx, t.key, request)
-	if latest := t.latest.Load(); latest != nil && latest.info != info {
+	if latest := t.latest.Load(); latest != nil && !latest.info.Same(info) {
 		t.latest.CompareAndSwap(latest, nil)
 	}
 	return data, info, err

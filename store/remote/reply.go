@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/zarrfs/zarrfs/store"
@@ -51,6 +50,7 @@ func (s *remoteStore) ask(ctx context.Context, p *patience, query Query) (*reply
 
 func (r *reply) describe(response *http.Response) error {
 	r.validator, r.info.Weak = validatorOf(response.Header)
+	r.info.Written = writtenBefore(response.Header, time.Now())
 	r.encodings = encodingsOf(response.Header)
 	size := response.ContentLength
 	r.end = size
@@ -75,26 +75,6 @@ func (r *reply) describe(response *http.Response) error {
 
 func (r *reply) setSize(size int64) {
 	r.info.Size, r.info.Version = size, strconv.FormatInt(size, 10)+":"+r.validator
-}
-
-// etagOf returns the strong entity tag in a version, if there is one.
-func etagOf(version string) string {
-	if _, validator, _ := strings.Cut(version, ":"); strings.HasPrefix(validator, `"`) {
-		return validator
-	}
-	return ""
-}
-
-func validatorOf(header http.Header) (validator string, weak bool) {
-	if etag := header.Get("ETag"); strings.Trim(etag, `"`) != "" {
-		return etag, strings.HasPrefix(etag, "W/")
-	}
-	// A time counts whole seconds, so it tells versions apart only once that second is well past.
-	validator = header.Get("Last-Modified")
-	modified, err := http.ParseTime(validator)
-	now, dateErr := http.ParseTime(header.Get("Date"))
-	// Stores that keep no times report the start of the epoch.
-	return validator, err != nil || dateErr != nil || modified.Unix() <= 1 || now.Sub(modified) < 2*time.Second
 }
 
 // readAt fills as much of dst as the reply holds from an offset in the object.

@@ -117,7 +117,7 @@ func findEnd(tail []byte) int {
 }
 
 func (d *directory) describe(m *member) store.Info {
-	return store.Info{Size: m.size, Version: d.info.Version, Weak: d.info.Weak}
+	return store.Info{Size: m.size, Version: d.info.Version, Weak: d.info.Weak, Written: d.info.Written}
 }
 
 // list yields the names directly under a prefix, jumping over the contents of subfolders.

@@ -106,7 +106,7 @@ func (t *storeTree) unchanged(ctx context.Context, asked ...*document) (bool, er
 	check := func(d *document) error {
 		info, err := t.store.Stat(ctx, d.key)
 		now, err := t.outcome(document{key: d.key}, err)
-		if _, invalid := errors.AsType[*InvalidError](err); invalid || err == nil && (now.found != d.found || now.found && (info != d.info || info.Weak)) {
+		if _, invalid := errors.AsType[*InvalidError](err); invalid || err == nil && (now.found != d.found || now.found && (!info.Same(d.info) || info.Weak)) {
 			return errChanged
 		}
 		return err
