@@ -27,24 +27,28 @@ const (
 	pyramidFile   = "data." + extensionOME
 )
 
-// listGroup streams the children, and then our files whose names no child has.
+// listGroup streams the children and other files, and then our files whose names none of them has.
 func (v *View) listGroup(ctx context.Context, at place, emit func(Name) bool) error {
 	ours := v.groupFiles(ctx, at)
 	for _, document := range v.documents(at.Node) {
 		ours = append(ours, document.name)
 	}
 	var children []string
-	for name, err := range v.tree.Children(ctx, at.path) {
+	for entry, err := range tree.Entries(ctx, v.tree, at.path) {
 		if errors.Is(err, store.ErrCannotList) {
 			break
 		} else if err != nil {
 			return err
 		}
-		if (at.path != "" || name != statusDirectory) && !emit(Name{Name: name, Dir: true}) {
+		name := entry.Name
+		if !entry.Folder && !v.listsOtherFile(at, name) {
+			continue
+		}
+		if (at.path != "" || name != statusDirectory) && !emit(Name{Name: name, Dir: entry.Folder}) {
 			return nil
 		}
 		ours = slices.DeleteFunc(ours, func(file string) bool { return file == name })
-		if len(children) <= maxListedChildren {
+		if entry.Folder && len(children) <= maxListedChildren {
 			children = append(children, name)
 		}
 	}

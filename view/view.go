@@ -68,8 +68,9 @@ type Name struct {
 // place is a node, and a path within its directory.
 type place struct {
 	*tree.Node
-	path   string // of the node
-	within []string
+	path    string // of the node
+	within  []string
+	inGroup bool // the node is a group, or lies below one
 }
 
 func (p place) fullPath() string { return path.Join(p.path, path.Join(p.within...)) }
@@ -83,6 +84,7 @@ func (v *View) resolve(ctx context.Context, fullPath string) (place, error) {
 		at.within = strings.Split(fullPath, "/")
 	}
 	for err == nil && at.Kind != tree.Array && len(at.within) > 0 {
+		at.inGroup = at.inGroup || at.Kind == tree.Group
 		if name := at.within[0]; name == "" || name == "." || name == ".." {
 			return at, fs.ErrNotExist
 		}
@@ -91,8 +93,9 @@ func (v *View) resolve(ctx context.Context, fullPath string) (place, error) {
 		if child, err = v.tree.Node(ctx, childPath); errors.Is(err, fs.ErrNotExist) {
 			return at, nil
 		}
-		at = place{child, childPath, at.within[1:]}
+		at = place{child, childPath, at.within[1:], at.inGroup}
 	}
+	at.inGroup = at.inGroup || err == nil && at.Kind == tree.Group
 	return at, err
 }
 
@@ -129,6 +132,9 @@ func (v *View) entryAt(ctx context.Context, at place) (Entry, error) {
 		if document.name == name {
 			return v.remembered(ctx, at, func(context.Context) (*recipe, error) { return document.recipe(at.Node), nil })
 		}
+	}
+	if entry, err := v.otherFile(ctx, at, name); !errors.Is(err, fs.ErrNotExist) {
+		return entry, err
 	}
 	return v.dataEntry(ctx, at, name)
 }

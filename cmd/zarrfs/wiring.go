@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/source"
 	"github.com/zarrfs/zarrfs/view"
@@ -84,7 +85,7 @@ func (w *wiring) openSource(ctx context.Context, location string) (tree.Tree, er
 	if err != nil {
 		return nil, err
 	}
-	hierarchy := tree.New(s, w.engine)
+	hierarchy := tree.New(s, w.engine, conventions.OMEMembers)
 	if err := tree.CheckRoot(ctx, hierarchy); err != nil {
 		return nil, fmt.Errorf("%s: %w", source.Redact(location), err)
 	}

@@ -3,7 +3,6 @@ package tree
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"iter"
 	"time"
@@ -13,15 +12,16 @@ import (
 	"github.com/zarrfs/zarrfs/zarrcore"
 )
 
-// New is the tree of one store.
-func New(s store.Store, engine *zarrcore.Engine) Tree {
-	return &storeTree{store: s, engine: engine}
+// New is the tree of one store. Where the store cannot list, the readers find children in the attributes of groups.
+func New(s store.Store, engine *zarrcore.Engine, readers ...MemberReader) Tree {
+	return &storeTree{store: s, engine: engine, readers: readers}
 }
 
 type storeTree struct {
-	store  store.Store
-	engine *zarrcore.Engine
-	copies copiesCache
+	store   store.Store
+	engine  *zarrcore.Engine
+	readers []MemberReader
+	copies  copiesCache
 }
 
 type nodeKey struct {
@@ -33,21 +33,29 @@ type nodeKey struct {
 type record struct {
 	Node
 	exists bool
-	own    *documents // nil unless the node has metadata of its own
+	// unlisted says that the path has no metadata, and that the store cannot tell whether it is a folder.
+	unlisted bool
+	own      *documents // nil unless the node has metadata of its own
 	// hadOwn keeps a stale consolidated copy from standing in for a node that was seen and then deleted.
 	hadOwn bool
 }
 
 func (t *storeTree) Node(ctx context.Context, path string) (*Node, error) {
-	asked := time.Now()
-	r, err := t.record(ctx, path, func(r *record) bool { return !r.Expires.Before(asked) })
-	if err != nil {
+	r, err := t.current(ctx, path)
+	switch {
+	case err != nil:
 		return nil, err
+	case r.exists:
+		return &r.Node, nil
+	case r.unlisted:
+		return t.impliedFolder(ctx, path, r)
 	}
-	if !r.exists {
-		return nil, &AbsentError{Expires: r.Expires}
-	}
-	return &r.Node, nil
+	return nil, &AbsentError{Expires: r.Expires}
+}
+
+func (t *storeTree) current(ctx context.Context, path string) (*record, error) {
+	asked := time.Now()
+	return t.record(ctx, path, func(r *record) bool { return !r.Expires.Before(asked) })
 }
 
 // AbsentError says that there is no such node, which holds until Expires. It is an fs.ErrNotExist.
@@ -113,7 +121,7 @@ func (t *storeTree) loadWithoutMetadata(ctx context.Context, path string, old *r
 	if denied != nil && (listable || path == "") {
 		return nil, denied
 	}
-	bare.exists = listable || len(copied.children(path)) > 0
+	bare.exists, bare.unlisted = listable || len(copied.children(path)) > 0, !listable
 	return bare, nil
 }
 
@@ -167,30 +175,37 @@ func (t *storeTree) interpret(path string, from, own *documents, old *record, as
 
 func (t *storeTree) Children(ctx context.Context, path string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		for entry, err := range t.store.List(ctx, path) {
-			if errors.Is(err, store.ErrCannotList) {
-				t.copiedChildren(ctx, path, err, yield)
-				return
-			}
-			if (entry.Folder || err != nil) && !yield(entry.Name, err) || err != nil {
+		for entry, err := range t.entries(ctx, path, false) {
+			if !yield(entry.Name, err) {
 				return
 			}
 		}
 	}
 }
 
-func (t *storeTree) copiedChildren(ctx context.Context, path string, cannotList error, yield func(string, error) bool) {
-	copied, err := t.copiesAround(ctx, path)
-	if err == nil && copied.keys == nil {
-		err = fmt.Errorf("%w, and has no consolidated metadata", cannotList)
-	}
-	if err != nil {
-		yield("", err)
-		return
-	}
-	for _, name := range copied.children(path) {
-		if !yield(name, nil) {
+func (t *storeTree) entries(ctx context.Context, path string, withFiles bool) iter.Seq2[store.Entry, error] {
+	return func(yield func(store.Entry, error) bool) {
+		var failure error
+		for entry, err := range t.store.List(ctx, path) {
+			if failure = err; err != nil {
+				break
+			}
+			if (entry.Folder || withFiles) && !yield(entry, nil) {
+				return
+			}
+		}
+		var unlisted []store.Entry
+		if errors.Is(failure, store.ErrCannotList) {
+			unlisted, failure = t.unlistedEntries(ctx, path, withFiles, failure)
+		}
+		if failure != nil {
+			yield(store.Entry{}, failure)
 			return
+		}
+		for _, entry := range unlisted {
+			if !yield(entry, nil) {
+				return
+			}
 		}
 	}
 }
