@@ -28,6 +28,8 @@ const (
 	Metadata
 	// Parsing is the metadata documents that are being fetched and parsed.
 	Parsing
+	// Building is the files that are being laid out.
+	Building
 	// Rendering is the values that are being turned into text or compared, with their results.
 	Rendering
 	// SourceIndexes find keys inside a source: partitions of references, checkpoints in a zip file.
@@ -51,7 +53,8 @@ var table = [Chunks]struct{ fixed, parts int64 }{
 	DirectoryInodes: {4 * mebibyte, 1},
 	ReadSets:        {4 * mebibyte, 1},
 	Metadata:        {16 * mebibyte, 4},
-	Parsing:         {8 * mebibyte, 1},
+	Parsing:         {4 * mebibyte, 1},
+	Building:        {4 * mebibyte, 1},
 	Rendering:       {8 * mebibyte, 1},
 	SourceIndexes:   {8 * mebibyte, 1},
 }
