@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -72,12 +73,19 @@ type Info struct {
 	// Written is a time, on this machine's clock, after which the object was certainly not written. It is zero if
 	// the store cannot tell. Two replies for one version may differ in it, so compare them with Same.
 	Written time.Time
+	// Modified, ETag and MD5 are what the source itself says of the object, for comparison with what another
+	// program has recorded. Each is zero if it does not say. ETag is as BareETag gives it, and MD5 is hexadecimal.
+	Modified  time.Time
+	ETag, MD5 string
 }
 
 // Same reports whether two replies name the same version of an object.
 func (i Info) Same(other Info) bool {
 	return i.Size == other.Size && i.Version == other.Version && i.Weak == other.Weak
 }
+
+// BareETag returns an entity tag without its quotes and its mark of weakness.
+func BareETag(etag string) string { return strings.Trim(strings.TrimPrefix(etag, "W/"), `"`) }
 
 // Entry is one name in a folder.
 type Entry struct {

@@ -52,16 +52,16 @@ func (b *backend) Fetch(ctx context.Context, query remote.Query) (response *http
 // describe stands in for HEAD, which the API lacks.
 func (b *backend) describe(ctx context.Context, path string) (*http.Response, error) {
 	var object struct {
-		Size                        int64 `json:",string"`
-		Generation, ContentEncoding string
-		Updated                     time.Time
+		Size                                 int64 `json:",string"`
+		Generation, ContentEncoding, MD5Hash string
+		Updated                              time.Time
 	}
-	reply, err := b.service.getJSON(ctx, path, url.Values{"fields": {"size,generation,contentEncoding,updated"}}, &object)
+	reply, err := b.service.getJSON(ctx, path, url.Values{"fields": {"size,generation,contentEncoding,updated,md5Hash"}}, &object)
 	if err != nil {
 		return nil, err
 	}
 	header := http.Header{
-		"X-Goog-Generation": {object.Generation}, "Content-Encoding": {object.ContentEncoding},
+		"X-Goog-Generation": {object.Generation}, "Content-Encoding": {object.ContentEncoding}, "X-Goog-Hash": {"md5=" + object.MD5Hash},
 		"Date": reply["Date"], "Last-Modified": {object.Updated.UTC().Format(http.TimeFormat)},
 	}
 	return &http.Response{StatusCode: http.StatusOK, Header: header, ContentLength: object.Size, Body: http.NoBody}, nil

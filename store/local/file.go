@@ -34,7 +34,7 @@ func describe(stat *unix.Stat_t) (store.Info, error) {
 		tick = coarseTick
 	}
 	age := time.Since(time.Unix(stat.Ctim.Unix()))
-	return store.Info{Size: stat.Size, Version: string(version), Weak: age.Abs() < tick}, nil
+	return store.Info{Size: stat.Size, Version: string(version), Weak: age.Abs() < tick, Modified: time.Unix(stat.Mtim.Unix())}, nil
 }
 
 // written reports whether an open file's content may have changed. Being replaced by a rename

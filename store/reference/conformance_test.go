@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/zarrfs/zarrfs/store/storetest"
+
+	"github.com/zarrfs/zarrfs/store/target"
 )
 
 func TestConformance(t *testing.T) {
@@ -45,7 +47,7 @@ func TestConformance(t *testing.T) {
 				references[key] = kind.write(targets, fmt.Sprintf("%x", key), data)
 				document, _ := json.Marshal(references)
 				holder.Put("refs.json", document)
-				time.Sleep(localTrust)
+				time.Sleep(target.LocalTrust)
 			}})
 		})
 	}

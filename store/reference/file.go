@@ -10,6 +10,7 @@ import (
 
 	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/store"
+	"github.com/zarrfs/zarrfs/store/target"
 )
 
 const (
@@ -17,8 +18,6 @@ const (
 	localPieceBytes  = 4 << 20
 	remotePieceBytes = 32 << 20
 
-	localTrust  = 10 * time.Millisecond
-	remoteTrust = time.Second
 	// weakTrust is how long a file is kept whose version does not tell whether it has changed.
 	weakTrust = 30 * time.Second
 )
@@ -46,7 +45,7 @@ func (f file[T]) renew(ctx context.Context, previous *parsed[T]) (*parsed[T], er
 	if errors.Is(err, store.ErrNotFound) {
 		p, err = parsed[T]{err: err}, nil
 	}
-	p.expires = trustedUntil(f.holder)
+	p.expires = target.TrustedUntil(f.holder)
 	return &p, err
 }
 
@@ -90,15 +89,6 @@ func newResident[T any](holder store.Store, key string, parse func(io.Reader) (T
 
 func (r resident[T]) content(ctx context.Context) (T, error) {
 	return r.current(ctx, r.memo, nil, func(T) int64 { return 0 })
-}
-
-// trustedUntil is how long an answer that a store has just given is used. That adds to the mount's
-// ttl, so it stays far below the default ones.
-func trustedUntil(s store.Store) time.Time {
-	if s.Remote() {
-		return time.Now().Add(remoteTrust)
-	}
-	return time.Now().Add(localTrust)
 }
 
 // pieceReader streams one version of an object.

@@ -12,16 +12,17 @@ import (
 	"sync/atomic"
 
 	"github.com/zarrfs/zarrfs/store"
+	"github.com/zarrfs/zarrfs/store/target"
 )
 
 // OpenJSON reads the reference file at a key of holder, which the caller keeps open and closes.
-func OpenJSON(ctx context.Context, holder store.Store, key string, targets Targets) (store.Store, error) {
+func OpenJSON(ctx context.Context, holder store.Store, key string, targets target.Resolver) (store.Store, error) {
 	c := &jsonCatalogue{}
 	c.file = newResident(holder, key, c.parse)
 	if _, err := c.table(ctx); err != nil {
 		return nil, err
 	}
-	return &referenceStore{c, holder, newTargetSet(targets)}, nil
+	return &referenceStore{c, holder, target.NewReader(targets)}, nil
 }
 
 type jsonCatalogue struct {
@@ -32,7 +33,7 @@ type jsonCatalogue struct {
 func (c *jsonCatalogue) table(ctx context.Context) (*table, error) {
 	t, err := c.file.content(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("reference file: %w", notAbsence(err))
+		return nil, fmt.Errorf("reference file: %w", target.NotAbsence(err))
 	}
 	return t, nil
 }

@@ -16,12 +16,13 @@ import (
 
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/storetest"
+	"github.com/zarrfs/zarrfs/store/target"
 )
 
 // within resolves every URL to the key of its last name.
-func within(s store.Store) Targets {
-	return func(_ context.Context, url string) (store.Store, string, error) {
-		return s, withoutSecrets(url[strings.LastIndexByte(url, '/')+1:]), nil
+func within(s store.Store) target.Resolver {
+	return func(_ context.Context, url string) (target.Object, error) {
+		return target.Object{Store: s, Key: target.Redact(url[strings.LastIndexByte(url, '/')+1:])}, nil
 	}
 }
 
@@ -156,7 +157,7 @@ func TestLostDataIsNeverAbsence(t *testing.T) {
 		wantFailure(t, s, "lost whole", "gone")
 		wantFailure(t, s, "long", "too few")
 		files.Delete("refs.json")
-		time.Sleep(localTrust)
+		time.Sleep(target.LocalTrust)
 		wantFailure(t, s, "a", "reference file")
 	})
 }
@@ -167,11 +168,11 @@ func TestVersionFollowsReferenceAndTarget(t *testing.T) {
 		moved, kept := wantContent(t, s, "moved", "01"), wantContent(t, s, "kept", "45")
 
 		files.Put("refs.json", []byte(`{"moved": ["digits", 1, `))
-		time.Sleep(localTrust)
+		time.Sleep(target.LocalTrust)
 		wantFailure(t, s, "kept", "invalid JSON")
 
 		files.Put("refs.json", []byte(`{"moved": ["digits", 1, 2], "kept": ["digits", 4, 2]}`))
-		time.Sleep(localTrust)
+		time.Sleep(target.LocalTrust)
 		if wantContent(t, s, "moved", "12") == moved || wantContent(t, s, "kept", "45") != kept {
 			t.Error("only the reference that moved should have a new version")
 		}
@@ -226,7 +227,7 @@ func FuzzJSON(f *testing.F) {
 		for _, span := range whole.index {
 			key := string(whole.key(span))
 			want, _ := whole.find(key)
-			if got, found := bytewise.find(key); !found || got.version() != want.version() {
+			if got, found := bytewise.find(key); !found || got.url != want.url || got.offset != want.offset || got.length != want.length || string(got.inline) != string(want.inline) {
 				t.Errorf("%q: got %+v, want %+v", key, got, want)
 			}
 		}

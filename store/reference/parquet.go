@@ -11,6 +11,7 @@ import (
 
 	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/store"
+	"github.com/zarrfs/zarrfs/store/target"
 )
 
 const (
@@ -38,7 +39,7 @@ func IsParquet(ctx context.Context, folder store.Store) (bool, error) {
 
 // OpenParquet reads the references in a folder, which the caller keeps open and closes. Each
 // Parquet file is read when one of its keys is.
-func OpenParquet(ctx context.Context, folder store.Store, targets Targets) (store.Store, error) {
+func OpenParquet(ctx context.Context, folder store.Store, targets target.Resolver) (store.Store, error) {
 	c := &parquetCatalogue{file: newResident(folder, manifestKey, parseManifest)}
 	m, err := c.manifest(ctx)
 	if err != nil {
@@ -47,7 +48,7 @@ func OpenParquet(ctx context.Context, folder store.Store, targets Targets) (stor
 	if !folder.Remote() {
 		c.sample(ctx, m)
 	}
-	return &referenceStore{c, folder, newTargetSet(targets)}, nil
+	return &referenceStore{c, folder, target.NewReader(targets)}, nil
 }
 
 type parquetCatalogue struct {
@@ -58,7 +59,7 @@ type parquetCatalogue struct {
 func (c *parquetCatalogue) manifest(ctx context.Context) (*manifest, error) {
 	m, err := c.file.content(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s of Parquet references: %w", manifestKey, notAbsence(err))
+		return nil, fmt.Errorf("%s of Parquet references: %w", manifestKey, target.NotAbsence(err))
 	}
 	return m, nil
 }
@@ -83,7 +84,7 @@ func (c *parquetCatalogue) partition(ctx context.Context, array string, number i
 		return &partition{}, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reference file %s: %w", key, notAbsence(err))
+		return nil, fmt.Errorf("reference file %s: %w", key, target.NotAbsence(err))
 	}
 	if p.remote {
 		c.remote.Store(true)

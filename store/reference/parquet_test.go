@@ -12,6 +12,7 @@ import (
 
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/storetest"
+	"github.com/zarrfs/zarrfs/store/target"
 )
 
 type parquetRow struct {
@@ -86,7 +87,7 @@ func TestRewrittenAndDamagedParquet(t *testing.T) {
 	files.Put("g/v/refs.1.parq", []byte("PAR1 cut short"))
 	putRows(t, files, "g/v/refs.2.parq", struct{ Other int64 }{1})
 	putRows(t, files, "scalar/refs.0.parq", parquetRow{"digits", -1, 2, nil})
-	time.Sleep(localTrust)
+	time.Sleep(target.LocalTrust)
 	wantContent(t, s, "g/v/0.0", "56")
 	wantFailure(t, s, "g/v/1.0", "refs.1.parq")
 	wantFailure(t, s, "g/v/2.0", "no column")

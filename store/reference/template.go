@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/zarrfs/zarrfs/store/target"
 )
 
 // jinja matches an expression, a statement or a comment of the template language, closed or not.
@@ -16,7 +18,7 @@ func expand(url string, templates map[string]string) (expanded string, err error
 		value, defined := templates[name]
 		switch {
 		case !defined || !strings.HasSuffix(expression, "}}"):
-			err = fmt.Errorf(`the template expression %q is not supported: only {{NAME}} is, with a NAME from "templates"`, withoutSecrets(expression))
+			err = fmt.Errorf(`the template expression %q is not supported: only {{NAME}} is, with a NAME from "templates"`, target.Redact(expression))
 		case jinja.MatchString(value):
 			err = fmt.Errorf("the template %q is not supported: it has expressions of its own", name)
 		}

@@ -51,6 +51,7 @@ func (s *remoteStore) ask(ctx context.Context, p *patience, query Query) (*reply
 func (r *reply) describe(response *http.Response) error {
 	r.validator, r.info.Weak = validatorOf(response.Header)
 	r.info.Written = writtenBefore(response.Header, time.Now())
+	r.info.Modified, r.info.ETag, r.info.MD5 = recordedIn(response.Header)
 	r.encodings = encodingsOf(response.Header)
 	size := response.ContentLength
 	r.end = size

@@ -6,19 +6,19 @@ import (
 	"path"
 	"strings"
 
-	"github.com/zarrfs/zarrfs/store"
-	"github.com/zarrfs/zarrfs/store/reference"
+	"github.com/zarrfs/zarrfs/store/target"
 )
 
 // targets finds the objects that the references at a location point into.
-func (o *Opener) targets(origin location) reference.Targets {
-	return func(ctx context.Context, target string) (store.Store, string, error) {
-		at, err := resolve(origin, target)
+func (o *Opener) targets(origin location) target.Resolver {
+	return func(ctx context.Context, url string) (target.Object, error) {
+		at, err := resolve(origin, url)
 		if err != nil {
-			return nil, "", err
+			return target.Object{}, err
 		}
 		at.foreign = !origin.isLocal()
-		return o.object(ctx, at)
+		holder, key, err := o.object(ctx, at)
+		return target.Object{Store: holder, Key: key}, err
 	}
 }
 

@@ -17,6 +17,8 @@ type Subject struct {
 	Store      store.Store
 	Put        func(key string, data []byte)
 	CannotList bool
+	// ZarrOnly says that the store can hold nothing but the documents and chunks of Zarr version 3.
+	ZarrOnly bool
 }
 
 // Noise returns bytes that follow from the seed and do not compress.
@@ -72,24 +74,34 @@ func Names(t testing.TB, s store.Store, folder string) []string {
 }
 
 const (
-	objectKey  = "g/array/c/0/0"
-	objectSize = 300_000
-	awkwardKey = "g/a b+c%20d#e?f=g&é温.0"
+	objectKey   = "g/array/c/0/0"
+	objectSize  = 300_000
+	awkwardName = "a b+c%20d#e?f=g&é温.0"
 )
+
+// key returns the key of an object that the suite names freely. Where that cannot be, the object is
+// the only chunk of an array of that name.
+func (s Subject) key(name string) string {
+	if s.ZarrOnly {
+		return name + "/c"
+	}
+	return name
+}
 
 // Conformance checks the contract of store.Store.
 func Conformance(t *testing.T, subject Subject) {
 	object := Noise(1, objectSize)
 	for key, data := range map[string][]byte{
-		"zarr.json": []byte("{}"), "g/.zattrs": []byte("{ }"), "g/empty": {}, "g/array.b": {1}, awkwardKey: {2}, objectKey: object,
+		"zarr.json": []byte("{}"), objectKey: object, subject.key("g/.zattrs"): []byte("{ }"),
+		subject.key("g/empty"): {}, subject.key("g/array.b"): {1}, subject.key("g/" + awkwardName): {2},
 	} {
 		subject.Put(key, data)
 	}
 	s := subject.Store
 	t.Run("ranges", func(t *testing.T) { checkRanges(t, s, object) })
-	t.Run("small objects", func(t *testing.T) { checkSmallObjects(t, s) })
+	t.Run("small objects", func(t *testing.T) { checkSmallObjects(t, subject) })
 	t.Run("limit and buffer", func(t *testing.T) { checkBuffers(t, s, object) })
-	t.Run("absence", func(t *testing.T) { checkAbsence(t, s) })
+	t.Run("absence", func(t *testing.T) { checkAbsence(t, subject) })
 	t.Run("listing", func(t *testing.T) { checkListing(t, subject) })
 	t.Run("versions", func(t *testing.T) { checkVersions(t, subject) })
 }
@@ -112,10 +124,11 @@ func checkRanges(t *testing.T, s store.Store, object []byte) {
 	readers.Wait()
 }
 
-func checkSmallObjects(t *testing.T, s store.Store) {
-	Want(t, s, awkwardKey, store.Request{}, []byte{2})
+func checkSmallObjects(t *testing.T, subject Subject) {
+	s := subject.Store
+	Want(t, s, subject.key("g/"+awkwardName), store.Request{}, []byte{2})
 	for _, offset := range []int64{0, 3, -3} {
-		if info := Want(t, s, "g/empty", store.Request{Offset: offset}, nil); info.Size != 0 || info.Version == "" {
+		if info := Want(t, s, subject.key("g/empty"), store.Request{Offset: offset}, nil); info.Size != 0 || info.Version == "" {
 			t.Errorf("the empty object is described as %+v", info)
 		}
 	}
@@ -136,8 +149,9 @@ func checkBuffers(t *testing.T, s store.Store, object []byte) {
 	Want(t, s, objectKey, store.Request{}, object)
 }
 
-func checkAbsence(t *testing.T, s store.Store) {
-	for _, key := range []string{"absent", "g/array/c/0/1", "g/array/c/9/9", "g/empty/zarr.json"} {
+func checkAbsence(t *testing.T, subject Subject) {
+	s := subject.Store
+	for _, key := range []string{"absent", "g/array/c/0/1", "g/array/c/9/9", subject.key("g/empty") + "/zarr.json"} {
 		for _, offset := range []int64{0, -4} {
 			if _, _, err := s.Get(t.Context(), key, store.Request{Offset: offset}); !errors.Is(err, store.ErrNotFound) {
 				t.Errorf("Get(%q, %d): %v, want ErrNotFound", key, offset, err)
@@ -163,9 +177,13 @@ func checkListing(t *testing.T, subject Subject) {
 		}
 		return
 	}
+	mark := ""
+	if subject.ZarrOnly {
+		mark = "/"
+	}
 	for folder, want := range map[string][]string{
 		"":          {"g/", "zarr.json"},
-		"g":         {".zattrs", awkwardKey[2:], "array.b", "array/", "empty"},
+		"g":         {".zattrs" + mark, awkwardName + mark, "array.b" + mark, "array/", "empty" + mark},
 		"g/array/c": {"0/"},
 		"g/arr":     nil,
 		"absent/x":  nil,
@@ -180,7 +198,7 @@ func checkListing(t *testing.T, subject Subject) {
 }
 
 func checkVersions(t *testing.T, subject Subject) {
-	const key = "changing"
+	key := subject.key("changing")
 	s := subject.Store
 	for round, size := range []int{1000, 1000, 1001} {
 		data := Noise(byte(round), size)

@@ -1,23 +1,22 @@
-package reference
+package target
 
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"math/rand/v2"
-	"strconv"
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/storetest"
 )
 
-// spacedChunks is a store whose keys "0", "1" and so on point into one target of noise.
+// spacedChunks are references, numbered from 0, that point into one target of noise.
 type spacedChunks struct {
-	store.Store
+	*Reader
 	server         *storetest.Memory
 	content        []byte
 	length, stride int
@@ -29,24 +28,16 @@ func newSpacedChunks(t *testing.T, remote bool, count, length, stride int) space
 	_, _ = rand.NewChaCha8([32]byte{}).Read(c.content)
 	c.server.IsRemote = remote
 	c.server.Put("target", c.content)
-	references := map[string][]any{}
-	for i := range count {
-		references[strconv.Itoa(i)] = []any{"target", i * stride, length}
-	}
-	document, err := json.Marshal(references)
-	if err != nil {
-		t.Fatal(err)
-	}
-	holder := storetest.NewMemory()
-	holder.Put("refs.json", document)
-	if c.Store, err = OpenJSON(t.Context(), holder, "refs.json", within(c.server)); err != nil {
-		t.Fatal(err)
-	}
+	c.Reader = NewReader(func(_ context.Context, url string) (Object, error) { return Object{Store: c.server, Key: url}, nil })
 	return c
 }
 
+func (c spacedChunks) reference(i int) Reference {
+	return Reference{URL: "target", Offset: int64(i * c.stride), Length: int64(c.length)}
+}
+
 func (c spacedChunks) check(ctx context.Context, i int) error {
-	got, _, err := c.Get(ctx, strconv.Itoa(i), store.Request{})
+	got, _, err := c.Get(ctx, c.reference(i), store.Request{})
 	if err == nil && !bytes.Equal(got, c.content[i*c.stride:][:c.length]) {
 		return errors.New("wrong bytes")
 	}
@@ -106,12 +97,47 @@ func TestKeysOfOneTargetShareAStat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		chunks := newSpacedChunks(t, true, 50, 10, 10)
 		for i := range 50 {
-			if info, err := chunks.Stat(t.Context(), strconv.Itoa(i)); err != nil || info.Size != 10 {
+			if info, err := chunks.Stat(t.Context(), chunks.reference(i)); err != nil || info.Size != 10 {
 				t.Fatal(info, err)
 			}
 		}
 		if got := chunks.server.Counters.Requests.Load(); got != 1 {
 			t.Errorf("%d requests, want 1", got)
+		}
+	})
+}
+
+// stalled never answers, and reports what it was asked when a request ends.
+type stalled struct {
+	store.Store
+	ended chan store.Request
+}
+
+func (s stalled) Remote() bool { return true }
+
+func (s stalled) Get(ctx context.Context, _ string, request store.Request) ([]byte, store.Info, error) {
+	<-ctx.Done()
+	s.ended <- request
+	return nil, store.Info{}, ctx.Err()
+}
+
+func TestAMergedRequestEndsWithItsLastReader(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := stalled{ended: make(chan store.Request, 3)}
+		reader := NewReader(func(context.Context, string) (Object, error) { return Object{Store: server}, nil })
+		start := time.Now()
+		for i, reload := range []bool{false, false, true} {
+			go func() {
+				ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i+1)*time.Second)
+				defer cancel()
+				_, _, _ = reader.Get(ctx, Reference{URL: "target", Offset: int64(10 * i), Length: 10}, store.Request{Reload: reload})
+			}()
+		}
+		if merged := <-server.ended; merged.Length != 20 || time.Since(start) != 2*time.Second {
+			t.Errorf("a request for %d bytes ended after %v, want 20 after 2s", merged.Length, time.Since(start))
+		}
+		if alone := <-server.ended; alone.Length != 10 || !alone.Reload {
+			t.Errorf("the reload was sent as %+v", alone)
 		}
 	})
 }
