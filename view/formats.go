@@ -1,6 +1,7 @@
 package view
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,6 @@ import (
 	"github.com/zarrfs/zarrfs/view/png"
 	"github.com/zarrfs/zarrfs/view/tiff"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
-	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
 
 // Past these, finding a file's size is too dear for it to be listed.
@@ -38,33 +38,41 @@ type format struct {
 	extension string
 	listed    bool // by default
 	readsAll  bool // its size or header depends on every value
-	fits      func(*meta.Description) bool
-	// build is nil for NetCDF, which takes the array's coordinates along.
-	build func(dataset.Context, dataset.Variable) (layout.Layout, error)
+	// valuesOnly is set for a format that holds nothing of the model, which then need not be read.
+	valuesOnly bool
+	fits       func(dataset.Variable) bool
+	build      func(dataset.Context, dataset.Variable) (layout.Layout, error)
+}
+
+// described adapts the test of a format that depends only on an array's shape and type.
+func described(fits func(*meta.Description) bool) func(dataset.Variable) bool {
+	return func(v dataset.Variable) bool { return fits(&v.Array.Description) }
 }
 
 var formats = []format{
-	{extension: "raw", listed: true, fits: fixedSize, build: func(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
+	{extension: "raw", valuesOnly: true, listed: true, fits: described(fixedSize), build: func(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
 		return layout.Whole(v.Array), nil
 	}},
-	{extension: "F.raw", fits: fixedSize, build: func(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
+	{extension: "F.raw", valuesOnly: true, fits: described(fixedSize), build: func(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
 		return layout.Whole(v.Array.Reversed()), nil
 	}},
-	{extension: "npy", listed: true, fits: npy.Fits, build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
+	{extension: "npy", valuesOnly: true, listed: true, fits: described(npy.Fits), build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 		return npy.Build(c, v, false)
 	}},
-	{extension: "F.npy", fits: npy.Fits, build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
+	{extension: "F.npy", valuesOnly: true, fits: described(npy.Fits), build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 		return npy.Build(c, v, true)
 	}},
-	{extension: "jsonl", listed: true, readsAll: true, fits: jsonl.Fits, build: jsonl.Build},
-	{extension: extensionNetCDF, listed: true, fits: netcdf.Fits},
-	{extension: "tif", listed: true, fits: tiff.Fits, build: tiff.Build},
-	{extension: extensionOME, fits: tiff.FitsOME, build: tiff.BuildOME},
-	{extension: "nii", fits: nifti.Fits, build: nifti.Build},
-	{extension: "mrc", fits: mrc.Fits, build: mrc.Build},
-	{extension: "nrrd", fits: nrrd.Fits, build: nrrd.Build},
-	{extension: "csv", readsAll: true, fits: csv.Fits, build: csv.Build},
-	{extension: "png", readsAll: true, fits: png.Fits, build: png.Build},
+	{extension: "jsonl", valuesOnly: true, listed: true, readsAll: true, fits: described(jsonl.Fits), build: jsonl.Build},
+	{extension: extensionNetCDF, listed: true, fits: described(netcdf.Fits), build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
+		return netcdf.Build(c, v.WithCompanions())
+	}},
+	{extension: "tif", listed: true, fits: described(tiff.Fits), build: tiff.Build},
+	{extension: extensionOME, fits: described(tiff.FitsOME), build: tiff.BuildOME},
+	{extension: "nii", fits: described(nifti.Fits), build: nifti.Build},
+	{extension: "mrc", fits: described(mrc.Fits), build: mrc.Build},
+	{extension: "nrrd", fits: described(nrrd.Fits), build: nrrd.Build},
+	{extension: "csv", valuesOnly: true, readsAll: true, fits: described(csv.Fits), build: csv.Build},
+	{extension: "png", readsAll: true, fits: described(png.Fits), build: png.Build},
 }
 
 func fixedSize(d *meta.Description) bool { return !d.Type.Variable() }
@@ -90,14 +98,18 @@ func (v *View) askedToList(name string) bool {
 }
 
 // arrayFiles names the whole-array files of a node: all, or those to list.
-func (v *View) arrayFiles(node *tree.Node, onlyListed bool) (names []string) {
-	if node.Array == nil {
+func (v *View) arrayFiles(ctx context.Context, at place, onlyListed bool) (names []string) {
+	if at.Array == nil {
 		return nil
 	}
-	d := &node.Array.Description
+	shown, err := v.variable(ctx, at, v.modelRecipe(at.Node))
+	if err != nil { // the files that need the model will report this
+		shown = dataset.NewVariable(at.variableName(), at.Array, nil)
+	}
+	d := &at.Array.Description
 	for _, f := range formats {
-		dear := f.readsAll && tooManyToList(d.Shape) || f.build == nil && netcdf.StringCount(d) > maxListedValues
-		if f.fits(d) && (!onlyListed || !dear && (f.listed || v.askedToList(f.extension))) {
+		dear := f.readsAll && tooManyToList(d.Shape) || f.extension == extensionNetCDF && netcdf.StringCount(d) > maxListedValues
+		if (!onlyListed || !dear && (f.listed || v.askedToList(f.extension))) && f.fits(shown) {
 			names = append(names, f.fileName())
 		}
 	}

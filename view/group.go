@@ -8,8 +8,7 @@ import (
 	"path"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
@@ -21,7 +20,6 @@ import (
 )
 
 const (
-	nodesInFlight = 64
 	maxGroupDepth = 64
 	groupFile     = "data." + extensionNetCDF
 	pyramidFile   = "data." + extensionOME
@@ -67,7 +65,7 @@ func (v *View) cheapNetCDF(ctx context.Context, at place, children []string) boo
 	if len(children) > maxListedChildren {
 		return false
 	}
-	members, err := v.members(ctx, at.path, children, newRecipe(at.Node))
+	members, err := v.modelRecipe(at.Node).members(ctx, at.path, children)
 	strings := int64(0)
 	for _, m := range members {
 		if m.Array != nil {
@@ -97,7 +95,7 @@ func (v *View) groupRecipe(ctx context.Context, at place, name dataName, cut *se
 	case name.extension != extensionNetCDF:
 		return nil, fs.ErrNotExist
 	}
-	r, depth := newRecipe(at.Node), 0
+	r, depth := v.modelRecipe(at.Node), 0
 	if name.subgroups {
 		depth = maxGroupDepth
 	}
@@ -128,12 +126,21 @@ func (v *View) gather(ctx context.Context, at member, groupPath string, depth in
 		}
 	}
 	slices.Sort(names)
-	members, err := v.members(ctx, groupPath, names, r)
+	members, err := r.members(ctx, groupPath, names)
 	if err != nil {
 		return nil, err
 	}
 	for _, m := range members {
-		if m.addTo(group); m.Kind == tree.Array || depth == 0 {
+		if m.Array != nil {
+			model, err := r.models.Read(ctx, conventions.Member{Node: m.Node, Path: path.Join(groupPath, m.name)})
+			if err != nil {
+				return nil, err
+			}
+			group.Variables = append(group.Variables, dataset.NewVariable(m.name, m.Array, model))
+		} else if m.Kind == tree.Array {
+			group.Skipped = append(group.Skipped, dataset.Skipped{Name: m.name, Reason: m.Err.Error()})
+		}
+		if m.Kind == tree.Array || depth == 0 {
 			continue
 		}
 		if depth == 1 {
@@ -155,7 +162,7 @@ func (v *View) pyramidRecipe(ctx context.Context, at place) (*recipe, error) {
 	if !ok {
 		return nil, fs.ErrNotExist
 	}
-	r := newRecipe(at.Node)
+	r := v.modelRecipe(at.Node)
 	var paths []string
 	for _, level := range image.Levels {
 		if level.Path = path.Clean(level.Path); !fs.ValidPath(level.Path) {
@@ -163,7 +170,7 @@ func (v *View) pyramidRecipe(ctx context.Context, at place) (*recipe, error) {
 		}
 		paths = append(paths, level.Path)
 	}
-	members, err := v.members(ctx, at.path, paths, r)
+	members, err := r.members(ctx, at.path, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -172,7 +179,7 @@ func (v *View) pyramidRecipe(ctx context.Context, at place) (*recipe, error) {
 		if i >= len(members) || members[i].name != paths[i] || members[i].Array == nil || !tiff.FitsOME(&members[i].Array.Description) {
 			return nil, refusal{fmt.Errorf("the level %q is not an array that fits the format", level.Path)}
 		}
-		shown := variable(level.Path, members[i].Array)
+		shown := dataset.NewVariable(level.Path, members[i].Array, nil)
 		if len(level.Spacing) == len(shown.Array.Shape) {
 			shown.Spacing = level.Spacing
 		}
@@ -188,43 +195,18 @@ type member struct {
 	name string
 }
 
-// addTo adds an array to a group as a variable, or as one that is skipped, and reports whether it is a variable.
-func (m member) addTo(group *dataset.Group) bool {
-	if m.Array != nil {
-		group.Variables = append(group.Variables, variable(m.name, m.Array))
-	} else if m.Kind == tree.Array {
-		group.Skipped = append(group.Skipped, dataset.Skipped{Name: m.name, Reason: m.Err.Error()})
-	}
-	return m.Array != nil
-}
-
-// members fetches nodes of a group in parallel, and adds them to a recipe. Those that do not exist are left out.
-func (v *View) members(ctx context.Context, groupPath string, names []string, r *recipe) ([]member, error) {
-	nodes, absences := make([]*tree.Node, len(names)), make([]error, len(names))
-	fetches, ctx := errgroup.WithContext(ctx)
-	fetches.SetLimit(nodesInFlight)
+// members fetches nodes of a group, and adds them to the recipe. Those that do not exist are left out.
+func (r *recipe) members(ctx context.Context, groupPath string, names []string) ([]member, error) {
+	paths := make([]string, len(names))
 	for i, name := range names {
-		fetches.Go(func() (err error) {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			if nodes[i], err = v.tree.Node(ctx, path.Join(groupPath, name)); errors.Is(err, fs.ErrNotExist) {
-				absences[i], err = err, nil
-			}
-			return err
-		})
+		paths[i] = path.Join(groupPath, name)
 	}
-	if err := fetches.Wait(); err != nil {
-		return nil, err
-	}
+	nodes, err := r.models.Nodes(ctx, paths...)
 	var found []member
-	for i, name := range names {
-		if absent, ok := errors.AsType[*tree.AbsentError](absences[i]); ok {
-			r.expireBy(absent.Expires)
-		} else if absences[i] == nil {
-			r.uses(path.Join(groupPath, name), nodes[i])
-			found = append(found, member{nodes[i], name})
+	for i, node := range nodes {
+		if node != nil {
+			found = append(found, member{node, names[i]})
 		}
 	}
-	return found, nil
+	return found, err
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/zarrcore"
@@ -20,6 +21,8 @@ type recipe struct {
 	expires     time.Time
 	footprint   int64 // about what the layout will keep alive
 	build       func(dataset.Context) (layout.Layout, error)
+	// models adds what it reads to the recipe. It is nil for a file that is made from one node.
+	models *conventions.Reader
 }
 
 var recipeSeed = maphash.MakeSeed()
@@ -28,15 +31,23 @@ func newRecipe(from *tree.Node) *recipe {
 	return &recipe{fingerprint: from.Fingerprint, expires: from.Expires, footprint: bytesPerNode + from.Footprint}
 }
 
-// uses adds a node to those that the file is made from.
-func (r *recipe) uses(name string, node *tree.Node) {
+// modelRecipe starts a file that is made from a node and from whatever its conventions point to.
+func (v *View) modelRecipe(from *tree.Node) *recipe {
+	r := newRecipe(from)
+	r.models = conventions.NewReader(v.tree, r.uses)
+	return r
+}
+
+// uses adds an input to those that the file is made from.
+func (r *recipe) uses(input conventions.Input) {
 	type step struct {
-		before, node uint64
-		name         string
+		before, input uint64
+		path          string
 	}
-	r.fingerprint = maphash.Comparable(recipeSeed, step{r.fingerprint, node.Fingerprint, name})
-	r.expireBy(node.Expires)
-	r.footprint += bytesPerNode + node.Footprint
+	if r.expireBy(input.Expires); !input.Absent {
+		r.fingerprint = maphash.Comparable(recipeSeed, step{r.fingerprint, input.Fingerprint, input.Path})
+		r.footprint += bytesPerNode + input.Footprint
+	}
 }
 
 func (r *recipe) expireBy(deadline time.Time) {

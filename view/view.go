@@ -180,7 +180,7 @@ func (v *View) list(ctx context.Context, fullPath string, emit func(Name) bool) 
 	for _, document := range v.documents(at.Node) {
 		emit(Name{Name: document.name})
 	}
-	for _, name := range v.arrayFiles(at.Node, true) {
+	for _, name := range v.arrayFiles(ctx, at, true) {
 		emit(Name{Name: name})
 	}
 	for _, keys := range v.keyTrees(at) {
@@ -196,7 +196,7 @@ func (v *View) Offers(ctx context.Context, nodePath string) ([]string, error) {
 		return nil, err
 	}
 	if node.Kind == tree.Array {
-		return v.arrayFiles(node, false), nil
+		return v.arrayFiles(ctx, place{Node: node, path: nodePath}, false), nil
 	}
 	return v.groupFiles(ctx, place{Node: node, path: nodePath}), nil
 }

@@ -17,14 +17,6 @@ type Context struct {
 	Log   *zap.Logger
 }
 
-// Variable is a named array.
-type Variable struct {
-	Name  string
-	Array *zarrcore.Array
-	// Spacing is nil, or has one element for each axis.
-	Spacing []Spacing
-}
-
 // Spacing is the physical meaning of an axis.
 type Spacing struct {
 	// Kind is "space", "time", "channel" or "".

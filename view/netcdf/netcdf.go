@@ -5,6 +5,7 @@ package netcdf
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.uber.org/zap"
@@ -91,7 +92,9 @@ func (b *builder) variables(g *dataset.Group, path string) ([]*variable, error) 
 		b.skip(path+skipped.Name, skipped.Reason)
 	}
 	var variables []*variable
-	for _, source := range g.Variables {
+	sources := slices.Clone(g.Variables)
+	tieScalarCoordinates(sources)
+	for _, source := range sources {
 		source.Array = withoutScalarAxis(source.Array)
 		f, err := formOf(&source.Array.Description)
 		if err == nil && f.measured {

@@ -38,16 +38,6 @@ func parse(t *testing.T, document string) jsondoc.Object {
 	return object
 }
 
-func TestCompanions(t *testing.T) {
-	d := meta.Description{
-		Dimensions: []string{"time", "", "x"},
-		Attributes: parse(t, `{"coordinates": " lat  lon ../up x", "bounds": ["edges", 1], "grid_mapping": "crs: x y", "units": "K"}`),
-	}
-	if got, want := Companions(&d), []string{"time", "x", "lat", "lon", "edges", "crs", "y"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 func TestNamesAreLegalAndDistinct(t *testing.T) {
 	long := strings.Repeat("é", 200)
 	got := nameSet{}.giveAll([]string{"a/b", "a_b", "", "2 m (°C)", ".x ", "a\x00b", "_nc4_non_coord_x", long, long + "x"})
@@ -87,7 +77,7 @@ func TestAttributeTypes(t *testing.T) {
 
 func TestTextPastTheBudgetIsNamedAndLeftOut(t *testing.T) {
 	text := func(name, value string) dataset.Variable {
-		return dataset.Variable{Name: name, Array: zarrcore.FromStrings(vector("string", "n", 10), slices.Repeat([]string{value}, 10))}
+		return dataset.NewVariable(name, zarrcore.FromStrings(vector("string", "n", 10), slices.Repeat([]string{value}, 10)), nil)
 	}
 	c := testContext(t, 1000)
 	file, err := Build(c, &dataset.Group{
@@ -113,7 +103,7 @@ func BenchmarkBuildThousandVariables(b *testing.B) {
 	for i := range 1000 {
 		d := vector("float32", "time", 100)
 		d.Attributes = jsondoc.Object{{Name: "units", Value: "K"}, {Name: "valid_min", Value: jsondoc.Number("0.5")}}
-		g.Variables = append(g.Variables, dataset.Variable{Name: fmt.Sprint("v", i), Array: zarrcore.FromBytes(d, make([]byte, 400))})
+		g.Variables = append(g.Variables, dataset.NewVariable(fmt.Sprint("v", i), zarrcore.FromBytes(d, make([]byte, 400)), nil))
 	}
 	for b.Loop() {
 		if _, err := Build(testContext(b, 0), g); err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
@@ -22,7 +23,7 @@ func counting(name, dimensions string, shape ...int64) dataset.Variable {
 		data[i] = byte(i)
 	}
 	d := meta.Description{Shape: shape, ChunkShape: shape, Type: dtype.Named("uint8"), Fill: []byte{0}, Dimensions: strings.Split(dimensions, "|")}
-	return dataset.Variable{Name: name, Array: zarrcore.FromBytes(d, data)}
+	return dataset.NewVariable(name, zarrcore.FromBytes(d, data), nil)
 }
 
 // contents gives a variable's shape and elements.
@@ -136,29 +137,31 @@ func TestSpacingFollowsTheCut(t *testing.T) {
 	}
 }
 
-func TestCompanionsAreCutAlong(t *testing.T) {
-	others := []dataset.Variable{counting("t", "t", 3), counting("bounds", "x|side", 4, 2), counting("misfit", "x", 7)}
-	result, err := mustParse(t, "-1,1::2").WithCompanions(counting("v", "t|x", 3, 4), others)
+func cutWithCompanions(t *testing.T, text string, v dataset.Variable, others ...dataset.Variable) []dataset.Variable {
+	t.Helper()
+	v.Model = conventions.Describe(&v.Array.Description)
+	for _, other := range others {
+		v.Model.Companions = append(v.Model.Companions, conventions.Companion{Name: other.Name, Array: other.Array, Model: other.Model})
+	}
+	result, err := mustParse(t, text).Variable(v)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return result.WithCompanions().Variables
+}
+
+func TestCompanionsAreCutAlong(t *testing.T) {
+	result := cutWithCompanions(t, "-1,1::2", counting("v", "t|x", 3, 4), counting("t", "t", 3), counting("bounds", "x|side", 4, 2))
 	wantContents(t, result, "v [2] [9 11]", "t [] [2]", "bounds [2 2] [2 3 6 7]")
-	if got := result[0].Array.Attributes.Text("coordinates"); got != "t" {
-		t.Errorf("the scalar coordinates are %q, want t", got)
-	}
 }
 
 func TestDimensionCutInTwoWaysLosesItsCoordinate(t *testing.T) {
-	matrix, x := counting("v", "x|x", 3, 3), []dataset.Variable{counting("x", "x", 3)}
+	matrix, x := counting("v", "x|x", 3, 3), counting("x", "x", 3)
 	for text, want := range map[string][]string{
 		"x=1:":  {"v [2 2] [4 5 7 8]", "x [2] [1 2]"},
 		":2,1:": {"v [2 2] [1 2 4 5]"},
 	} {
-		result, err := mustParse(t, text).WithCompanions(matrix, x)
-		if err != nil {
-			t.Fatal(err)
-		}
-		wantContents(t, result, want...)
+		wantContents(t, cutWithCompanions(t, text, matrix, x), want...)
 	}
 }
 

@@ -49,7 +49,7 @@ func (d *Description) annotate(node *Node) {
 	if names, ok := dimensionNames(d.Attributes.Value(dimensionsAttribute), len(d.Shape)); ok {
 		d.Dimensions, d.Attributes = names, d.Attributes.Without(dimensionsAttribute)
 	}
-	if marker, ok := parseMarker(d.Type, scalar(d.Attributes, markerAttribute)); ok {
+	if marker, ok := ParseMarker(d.Type, scalar(d.Attributes, markerAttribute)); ok {
 		d.Marker, d.HasMarker, d.Attributes = marker, true, d.Attributes.Without(markerAttribute)
 	}
 }

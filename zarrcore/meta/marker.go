@@ -15,8 +15,9 @@ const markerAttribute = "_FillValue"
 // double is the type in which xarray writes the marker of any float array to a v3 store, in base64.
 var double = dtype.Named("float64")
 
-// parseMarker is stricter than a fill value's parser: what is not a value of the type marks nothing.
-func parseMarker(t dtype.Type, v any) ([]byte, bool) {
+// ParseMarker reads an attribute that marks missing data. It is stricter than a fill value's parser: what is not a
+// value of the type marks nothing.
+func ParseMarker(t dtype.Type, v any) ([]byte, bool) {
 	text, isText := v.(string)
 	switch {
 	case v == nil, (v == true || v == false) && t.Kind != dtype.Bool, t.Bits == 0 && t.Kind != dtype.Record && !isText:

@@ -1,0 +1,202 @@
+package conventions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/zarrfs/zarrfs/zarrcore"
+	"github.com/zarrfs/zarrfs/zarrcore/meta"
+	"github.com/zarrfs/zarrfs/zarrcore/tree"
+)
+
+const nodesInFlight = 64
+
+// Reader reads the models for one file. It asks the tree for each node once. It is not for concurrent use.
+type Reader struct {
+	tree   tree.Tree
+	record func(Input)
+	nodes  map[string]*tree.Node // nil for one that is absent
+}
+
+// Input is something that a model was read from, or whose absence it rests on.
+type Input struct {
+	Path string
+	// Fingerprint changes with the content. Footprint is about how many bytes of it a model may keep alive.
+	Fingerprint uint64
+	Footprint   int64
+	Absent      bool
+	Expires     time.Time
+}
+
+// NewReader makes a reader that tells record of each input, in an order that depends only on the store's content.
+func NewReader(t tree.Tree, record func(Input)) *Reader {
+	return &Reader{tree: t, record: record, nodes: map[string]*tree.Node{}}
+}
+
+// Tree is for inputs other than nodes, which must then be given to Record.
+func (r *Reader) Tree() tree.Tree { return r.tree }
+
+// Record notes an input other than a node.
+func (r *Reader) Record(input Input) { r.record(input) }
+
+// Member is a node with its path.
+type Member struct {
+	*tree.Node
+	Path string
+}
+
+// Nodes fetches nodes in parallel. Those that do not exist are nil.
+func (r *Reader) Nodes(ctx context.Context, paths ...string) ([]*tree.Node, error) {
+	nodes, absences := make([]*tree.Node, len(paths)), make([]error, len(paths))
+	fetches, ctx := errgroup.WithContext(ctx)
+	fetches.SetLimit(nodesInFlight)
+	for i, at := range paths {
+		if _, known := r.nodes[at]; known {
+			continue
+		}
+		fetches.Go(func() (err error) {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if nodes[i], err = r.tree.Node(ctx, at); errors.Is(err, fs.ErrNotExist) {
+				absences[i], err = err, nil
+			}
+			return err
+		})
+	}
+	if err := fetches.Wait(); err != nil {
+		return nil, err
+	}
+	for i, at := range paths {
+		if _, known := r.nodes[at]; !known {
+			r.nodes[at] = nodes[i]
+			if n := nodes[i]; n != nil {
+				r.record(Input{Path: at, Fingerprint: n.Fingerprint, Footprint: n.Footprint, Expires: n.Expires})
+			} else if absent, ok := errors.AsType[*tree.AbsentError](absences[i]); ok {
+				r.record(Input{Path: at, Absent: true, Expires: absent.Expires})
+			}
+		}
+		nodes[i] = r.nodes[at]
+	}
+	return nodes, nil
+}
+
+// subject is an array whose model is being read.
+type subject struct {
+	*Model
+	Member
+	// ancestors are the groups and folders above the array, its parent first.
+	ancestors []Member
+}
+
+// Read reads the model of a readable array. It fails only where the store does; what is wrong with the metadata is
+// in the model's Problems.
+func (r *Reader) Read(ctx context.Context, array Member) (*Model, error) {
+	s := &subject{Model: ownModel(&array.Array.Description), Member: array}
+	above := ancestry(array.Path)
+	nodes, err := r.Nodes(ctx, above...)
+	if err != nil {
+		return nil, err
+	}
+	for i, node := range nodes {
+		if node != nil {
+			s.ancestors = append(s.ancestors, Member{node, above[i]})
+		}
+	}
+	for _, read := range []func(context.Context, *subject) error{r.readImage, r.readCompanions, r.readPlace} {
+		if err := read(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	s.assignByName()
+	inferImage(s)
+	return s.Model, nil
+}
+
+// ancestry lists the paths above a node, nearest first.
+func ancestry(at string) (above []string) {
+	for at != "" {
+		at = tree.Parent(at)
+		above = append(above, at)
+	}
+	return above
+}
+
+// Describe is the model of an array as far as its values' attributes and the names of its dimensions tell.
+func Describe(d *meta.Description) *Model {
+	m := ownModel(d)
+	m.assignByName()
+	return m
+}
+
+func ownModel(d *meta.Description) *Model {
+	m := &Model{Axes: make([]Axis, len(d.Shape))}
+	for i, length := range d.Shape {
+		m.Axes[i] = Axis{Length: length, Stored: Span{Axis: i, Step: 1}}
+		if i < len(d.Dimensions) {
+			m.Axes[i].Name = d.Dimensions[i]
+		}
+	}
+	m.readValues(d)
+	return m
+}
+
+// Pyramid is one image or map at several resolutions.
+type Pyramid struct {
+	Name string
+	// Levels are finest first, and never empty.
+	Levels []Level
+}
+
+// Level is one resolution of a pyramid.
+type Level struct {
+	// Path leads from the pyramid's group to the array.
+	Path  string
+	Array *zarrcore.Array
+	Model *Model
+}
+
+// UnusableError says that a group's metadata describes a pyramid that is not there.
+type UnusableError struct{ Problem }
+
+func (e *UnusableError) Error() string { return e.String() }
+
+// Pyramid reads the levels of an image's group. It gives nil for any other group.
+func (r *Reader) Pyramid(ctx context.Context, group Member) (*Pyramid, error) {
+	name, levels, err := r.imageLevels(ctx, group)
+	if err != nil || len(levels) == 0 {
+		return nil, err
+	}
+	return r.readLevels(ctx, group, name, levels)
+}
+
+func (r *Reader) readLevels(ctx context.Context, group Member, name string, levels []string) (*Pyramid, error) {
+	paths := make([]string, len(levels))
+	for i, level := range levels {
+		if paths[i] = path.Join(group.Path, level); !fs.ValidPath(path.Clean(level)) || paths[i] == group.Path {
+			return nil, &UnusableError{Problem{"multiscales", fmt.Sprintf("the level %q lies outside the group", level)}}
+		}
+	}
+	nodes, err := r.Nodes(ctx, paths...)
+	if err != nil {
+		return nil, err
+	}
+	p := &Pyramid{Name: name}
+	for i, node := range nodes {
+		if node == nil || node.Array == nil {
+			return nil, &UnusableError{Problem{"multiscales", fmt.Sprintf("the level %q is not a readable array", levels[i])}}
+		}
+		model, err := r.Read(ctx, Member{node, paths[i]})
+		if err != nil {
+			return nil, err
+		}
+		p.Levels = append(p.Levels, Level{path.Clean(levels[i]), node.Array, model})
+	}
+	return p, nil
+}

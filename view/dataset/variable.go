@@ -1,0 +1,69 @@
+package dataset
+
+import (
+	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/zarrcore"
+)
+
+// Variable is a named array with its meaning.
+type Variable struct {
+	Name  string
+	Array *zarrcore.Array
+	Model *conventions.Model
+	// Spacing is nil, or has one element for each axis.
+	Spacing []Spacing
+}
+
+// NewVariable prepares an array for one file, which gets a readahead of its own. Its dimensions are named as the
+// model names them. Without a model, it means what its own metadata says.
+func NewVariable(name string, a *zarrcore.Array, m *conventions.Model) Variable {
+	if m == nil {
+		m = conventions.Describe(&a.Description)
+	}
+	d := a.Description
+	d.Dimensions = m.Names()
+	return Variable{Name: name, Array: a.Described(d), Model: m}
+}
+
+// Select cuts the array and its model, with one slice for each axis, already within bounds.
+func (v Variable) Select(cuts []zarrcore.Slice) Variable {
+	if conventions.KeepsAll(cuts, v.Array.Shape) {
+		return v
+	}
+	var spacing []Spacing
+	for axis, kept := range v.Spacing {
+		if !cuts[axis].Drop {
+			kept.Step *= float64(cuts[axis].Step)
+			spacing = append(spacing, kept)
+		}
+	}
+	v.Array, v.Model, v.Spacing = v.Array.Select(cuts), v.Model.Select(cuts), spacing
+	return v
+}
+
+// Transpose permutes the axes of the array and its model: new axis i is old axis order[i].
+func (v Variable) Transpose(order []int) Variable {
+	v.Array, v.Model = v.Array.Transpose(order), v.Model.Transpose(order)
+	return v
+}
+
+// WithAttribute replaces or adds an attribute of the array.
+func (v Variable) WithAttribute(name string, value any) Variable {
+	d := v.Array.Description
+	d.Attributes = d.Attributes.With(name, value)
+	v.Array = v.Array.Described(d)
+	return v
+}
+
+// WithCompanions is a group of the variable, which comes first, and of the arrays that it needs.
+func (v Variable) WithCompanions() *Group {
+	g := &Group{Variables: []Variable{v}}
+	for _, c := range v.Model.Companions {
+		if c.Array != nil {
+			g.Variables = append(g.Variables, NewVariable(c.Name, c.Array, c.Model))
+		} else {
+			g.Skipped = append(g.Skipped, Skipped{Name: c.Name, Reason: c.Err.Error()})
+		}
+	}
+	return g
+}
