@@ -1,40 +1,15 @@
 package jsondoc
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-const maxDepth = 1000
-
-// Decode turns text as an editor saved it (UTF-8 or UTF-16 with a byte-order mark) into plain UTF-8.
-func Decode(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return text, err
-}
 
 // Parse reads one JSON document. Of members with the same name the last counts, as in Python.
 func Parse(data []byte) (any, error) {
-	text, err := Decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("invalid JSON: %w", err)
-	}
-	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, errors.New("invalid JSON: the document is empty")
-	}
-	p := parser{text: text}
-	value, err := p.value(0)
-	if err != nil {
+	s := Scan(data)
+	value := s.Value()
+	if err := s.End(); err != nil {
 		return nil, err
-	}
-	if p.skipSpace(); p.at < len(text) {
-		return nil, p.expected("the end of the document")
 	}
 	return value, nil
 }
@@ -52,96 +27,40 @@ func ParseObject(data []byte) (Object, error) {
 	return object, nil
 }
 
-type parser struct {
-	text []byte
-	at   int
-}
-
-func (p *parser) expected(what string) error {
-	before := p.text[:p.at]
-	line, column := bytes.Count(before, []byte("\n"))+1, p.at-bytes.LastIndexByte(before, '\n')
-	found := "the end of the document"
-	if p.at < len(p.text) {
-		found = fmt.Sprintf("%.12q", p.text[p.at:])
+// Value consumes any value, and builds it.
+func (s *Scanner) Value() any {
+	switch s.Peek() {
+	case '{':
+		return s.Members(func(string) any { return s.Value() })
+	case '[':
+		list := []any{}
+		s.List(func() { list = append(list, s.Value()) })
+		return list
+	case '"':
+		return string(s.Text())
 	}
-	return fmt.Errorf("invalid JSON at line %d, column %d: expected %s, found %s", line, column, what, found)
-}
-
-func (p *parser) skipSpace() {
-	for p.at < len(p.text) && (p.text[p.at] == ' ' || p.text[p.at] == '\n' || p.text[p.at] == '\r' || p.text[p.at] == '\t') {
-		p.at++
-	}
-}
-
-// take consumes the next character if it is c.
-func (p *parser) take(c byte) bool {
-	if p.skipSpace(); p.at < len(p.text) && p.text[p.at] == c {
-		p.at++
-		return true
-	}
-	return false
-}
-
-func (p *parser) value(depth int) (any, error) {
-	switch {
-	case depth > maxDepth:
-		return nil, p.expected(fmt.Sprintf("at most %d levels of nesting", maxDepth))
-	case p.take('{'):
-		return p.object(depth + 1)
-	case p.take('['):
-		return p.list(depth + 1)
-	case p.take('"'):
-		return p.quoted()
-	}
-	return p.word()
-}
-
-// sequence calls item for each of the comma-separated things before the closing character.
-func (p *parser) sequence(closing byte, item func() error) error {
-	if p.take(closing) {
+	word := string(s.word())
+	switch word {
+	case "", "null":
 		return nil
+	case "true", "false":
+		return word == "true"
 	}
-	for {
-		if err := item(); err != nil {
-			return err
-		}
-		if p.take(closing) {
-			return nil
-		}
-		if !p.take(',') {
-			return p.expected(fmt.Sprintf("',' or %q", closing))
-		}
+	if last := word[len(word)-1]; last > '9' {
+		number, _ := nonFinite(word)
+		return number
 	}
+	return Number(word)
 }
 
-func (p *parser) list(depth int) ([]any, error) {
-	list := []any{}
-	err := p.sequence(']', func() error {
-		item, err := p.value(depth)
-		list = append(list, item)
-		return err
-	})
-	return list, err
-}
-
-func (p *parser) object(depth int) (Object, error) {
+// Members consumes an object, and builds it from what value makes of each member.
+func (s *Scanner) Members(value func(name string) any) Object {
 	object := Object{}
-	err := p.sequence('}', func() error {
-		if !p.take('"') {
-			return p.expected("a name in double quotes")
-		}
-		name, err := p.quoted()
-		if err != nil {
-			return err
-		}
-		if !p.take(':') {
-			return p.expected("':'")
-		}
-		value, err := p.value(depth)
-		object = append(object, Member{name, value})
-		return err
+	s.Object(func(text []byte) {
+		name := string(text)
+		object = append(object, Member{name, value(name)})
 	})
-	return withoutRepeats(object), err
+	return withoutRepeats(object)
 }
 
 func withoutRepeats(members Object) Object {
@@ -156,59 +75,4 @@ func withoutRepeats(members Object) Object {
 		unique = append(unique, member)
 	}
 	return unique
-}
-
-// Some C writers leave line breaks and tabs in strings as they are.
-var escapeWhitespace = strings.NewReplacer("\n", `\n`, "\r", `\r`, "\t", `\t`)
-
-// quoted reads a string whose opening quote has been taken.
-func (p *parser) quoted() (string, error) {
-	start, escaped := p.at, false
-	for ; p.at < len(p.text) && p.text[p.at] != '"'; p.at++ {
-		if p.text[p.at] == '\\' {
-			escaped = true
-			p.at++
-		}
-	}
-	if p.at >= len(p.text) {
-		p.at = start - 1
-		return "", p.expected("a string with a closing quote")
-	}
-	text := string(p.text[start:p.at])
-	p.at++
-	if !escaped {
-		return text, nil
-	}
-	var unescaped string
-	if json.Unmarshal([]byte(`"`+escapeWhitespace.Replace(text)+`"`), &unescaped) != nil {
-		p.at = start - 1
-		return "", p.expected("a string with valid escapes")
-	}
-	return unescaped, nil
-}
-
-func (p *parser) word() (any, error) {
-	length := bytes.IndexAny(p.text[p.at:], ",]} \t\r\n")
-	if length < 0 {
-		length = len(p.text) - p.at
-	}
-	value, ok := literal(p.text[p.at : p.at+length])
-	if !ok {
-		return nil, p.expected("a value")
-	}
-	p.at += length
-	return value, nil
-}
-
-func literal(word []byte) (any, bool) {
-	switch string(word) {
-	case "", "null":
-		return nil, len(word) > 0
-	case "true", "false":
-		return word[0] == 't', true
-	}
-	if (word[0] == '-' || '0' <= word[0] && word[0] <= '9') && json.Valid(word) {
-		return Number(word), true
-	}
-	return nonFinite(string(word))
 }

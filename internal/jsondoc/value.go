@@ -6,10 +6,12 @@ package jsondoc
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 )
 
-// Member is one name and value of an Object.
+// Member is one name and value of an Object. In an object from Scanner.Shallow, Value may not be parsed yet.
+// This package's functions take it as it is, but a type switch must get it from Get, Value or All.
 type Member struct {
 	Name  string
 	Value any
@@ -22,10 +24,21 @@ type Object []Member
 func (o Object) Get(name string) (any, bool) {
 	for _, member := range o {
 		if member.Name == name {
-			return member.Value, true
+			return parsed(member.Value), true
 		}
 	}
 	return nil, false
+}
+
+// All gives the names and values in order.
+func (o Object) All() iter.Seq2[string, any] {
+	return func(yield func(string, any) bool) {
+		for _, member := range o {
+			if !yield(member.Name, parsed(member.Value)) {
+				return
+			}
+		}
+	}
 }
 
 // Value returns a member's value, or nil.
@@ -72,17 +85,40 @@ func (o Object) Without(names ...string) Object {
 // Items returns the items of a list. Any other value but nil counts as a list of one, because R and MATLAB
 // write such lists without their brackets.
 func Items(v any) []any {
-	switch v := v.(type) {
+	switch v := parsed(v).(type) {
 	case nil:
 		return nil
 	case []any:
 		return v
+	default:
+		return []any{v}
 	}
-	return []any{v}
+}
+
+// Blank knows the spellings of "nothing": R writes it as {}, and MATLAB as [].
+func Blank(v any) bool {
+	object, isObject := v.(Object)
+	return isObject && len(object) == 0 || len(Items(v)) == 0
+}
+
+// Scalar returns a member that is a single number or string, which R may wrap in a list. It is nil if that is blank.
+func (o Object) Scalar(name string) any {
+	value := o.Value(name)
+	if Blank(value) {
+		return nil
+	}
+	if list, ok := value.([]any); ok && len(list) == 1 && !nested(list[0]) {
+		return list[0]
+	}
+	return value
 }
 
 // Equal compares by value: 1 equals 1.0, NaN equals NaN, and the order of members does not matter.
 func Equal(a, b any) bool {
+	if sameSource(a, b) {
+		return true
+	}
+	a, b = parsed(a), parsed(b)
 	switch a := a.(type) {
 	case Number:
 		b, ok := b.(Number)

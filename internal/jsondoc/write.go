@@ -37,14 +37,16 @@ type writer struct {
 }
 
 func (w *writer) value(v any, depth int) {
-	switch v := v.(type) {
+	switch v := parsed(v).(type) {
 	case nil:
 		w.text = append(w.text, "null"...)
 	case bool:
 		w.text = strconv.AppendBool(w.text, v)
 	case string:
 		w.quote(v)
-	case Number, int, int64:
+	case Number:
+		w.text = append(w.text, v...)
+	case int, int64:
 		w.text = fmt.Append(w.text, v)
 	case []int64:
 		w.sequence("[]", len(v), false, depth, func(i int) { w.value(v[i], depth) })
