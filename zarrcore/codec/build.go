@@ -153,8 +153,11 @@ func (b *builder) addV2(name string, config jsondoc.Object) (err error) {
 		return err
 	}
 	newStage := byteCodec(id)
-	if id == "numcodecs.packbits" {
+	switch id {
+	case "numcodecs.packbits":
 		newStage = unconfigured(newPackedBoolsBytes())
+	case "imagecodecs_delta", "imagecodecs_floatpred":
+		newStage = predictorOnBytes(id == "imagecodecs_floatpred")
 	}
 	if newFilter := filterCodec(id); newFilter != nil {
 		newStage = b.filterOnBytes(newFilter)

@@ -11,6 +11,6 @@ func newBzip2() *byteStage {
 	stage := compressor(func(dst, src []byte) (int, error) {
 		return scratch.ReadAll(dst, bzip2.NewReader(bytes.NewReader(src)))
 	})
-	stage.memory = func(int64) int64 { return 4 << 20 } // four bytes for each of a block's 900,000
+	stage.memory = func(int64, int) int64 { return 4 << 20 } // four bytes for each of a block's 900,000
 	return stage
 }

@@ -44,6 +44,8 @@ func arrayCodec(name string) arrayMaker {
 		return newCastValue
 	case "numcodecs.packbits":
 		return newPackedBoolsArray
+	case "imagecodecs_delta":
+		return newHorizontalPredictor
 	}
 	if newFilter := filterCodec(name); newFilter != nil {
 		return filterOnArray(newFilter)
@@ -80,6 +82,8 @@ func serializerCodec(name string) serializerMaker {
 		return newPackedBits
 	case "n5_default":
 		return newN5Block
+	case "imagecodecs_floatpred":
+		return newFloatPlanes
 	}
 	return objectCodec(name)
 }
@@ -95,6 +99,8 @@ func objectCodec(name string) serializerMaker {
 	return nil
 }
 
+// byteCodec finds the codecs from bytes to bytes. Pcodec and the images count among them, although they take arrays
+// in v3: they decode to little-endian elements, which is what a list of codecs without a serializer means.
 func byteCodec(name string) byteMaker {
 	switch name {
 	case "gzip", "zlib", "imagecodecs_zlib", "imagecodecs_deflate":
@@ -103,12 +109,26 @@ func byteCodec(name string) byteMaker {
 		return unconfigured(compressor(decompress.Zstd))
 	case "lz4":
 		return unconfigured(compressor(decodeLZ4))
+	case "imagecodecs_lz4":
+		return newImagecodecsLZ4
+	case "imagecodecs_lzw":
+		return unconfigured(expanding(decompress.LZW, 2, 4096))
+	case "imagecodecs_packbits":
+		return unconfigured(expanding(decompress.PackBits, 2, 4096))
+	case "pcodec", "imagecodecs_pcodec":
+		return unconfigured(newPcodec())
+	case "imagecodecs_png":
+		return unconfigured(newPNG())
+	case "imagecodecs_jpeg":
+		return newJPEG
 	case "bz2", "imagecodecs_bz2":
 		return unconfigured(newBzip2())
 	case "base64":
 		return unconfigured(newBase64())
 	case "blosc", "imagecodecs_blosc":
-		return newBlosc
+		return newBlosc(2 << 20)
+	case "blosc2", "imagecodecs_blosc2":
+		return newBlosc(4 << 20)
 	case "lzma", "imagecodecs_lzma":
 		return newLZMA
 	case "shuffle":
@@ -123,20 +143,26 @@ func unconfigured(stage *byteStage) byteMaker {
 	return func(jsondoc.Object, input) (*byteStage, error) { return stage, nil }
 }
 
+// unsupportedFormats names the formats that are known but not read, by a part of their codecs' names.
+var unsupportedFormats = []struct{ part, format string }{
+	{"jpeg2k", "JPEG 2000"}, {"jpeg2000", "JPEG 2000"}, {"j2k", "JPEG 2000"},
+	{"jpegxl", "JPEG XL"}, {"jxl", "JPEG XL"}, {"jpegxr", "JPEG XR"}, {"jpegls", "JPEG-LS"}, {"ljpeg", "lossless JPEG"},
+	{"webp", "WebP"}, {"avif", "AVIF"}, {"lerc", "LERC"}, {"zfp", "zfp"}, {"grib", "GRIB"},
+	{"imagecodecs", "this codec of imagecodecs"},
+}
+
 // refusal says why a codec is not read, and what would help.
 func refusal(name string) error {
 	const remedy = "rewrite the array with a codec such as zstd or blosc"
 	switch name {
-	case "zfp", "zfpy", "pcodec":
-		return fmt.Errorf("this numeric compressor is not supported; %s, using a library that reads it", remedy)
 	case "pickle":
 		return errors.New("it stores Python objects, which are unsafe to load; rewrite the array as strings with vlen-utf8, or as numbers")
 	case "msgpack2", "msgpack", "json", "vlen-array", "vlen":
 		return errors.New("this encoding of objects is not supported; rewrite the array with vlen-utf8 or vlen-bytes, or as numbers")
 	}
-	for _, image := range []string{"imagecodecs", "jpeg", "png", "webp", "avif"} {
-		if strings.Contains(name, image) {
-			return fmt.Errorf("image codecs are not supported; %s, using a library that reads it", remedy)
+	for _, known := range unsupportedFormats {
+		if strings.Contains(strings.ToLower(name), known.part) {
+			return fmt.Errorf("%s is not supported; %s, using a library that reads it", known.format, remedy)
 		}
 	}
 	return fmt.Errorf("unknown codec; %s, using the program that wrote it", remedy)

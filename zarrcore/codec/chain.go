@@ -25,6 +25,20 @@ type Chain struct {
 	bytes      byteStages
 	sharding   *Sharding
 	names      []string
+	processors int
+}
+
+// WithProcessors returns a chain that may use this many processors to decode one large chunk or sub-chunk, where
+// others use one. A panic on any of them is raised in the goroutine that asked for the decoding.
+func (c *Chain) WithProcessors(processors int) *Chain {
+	parallel := *c
+	parallel.processors = processors
+	if c.sharding != nil {
+		sharding := *c.sharding
+		sharding.Inner = sharding.Inner.WithProcessors(processors)
+		parallel.sharding = &sharding
+	}
+	return &parallel
 }
 
 // arrayStage is a codec from arrays to arrays, both in normal form.
@@ -38,7 +52,9 @@ type arrayStage struct {
 	reshape func(encoded, shape []int64) error
 	// convert is set by a stage that changes the elements.
 	convert func(dst, src []byte) error
-	// sequential says that convert makes an element from more than its own encoding.
+	// convertShaped is set instead by one that needs to know the shape.
+	convertShaped func(dst, src []byte, shape []int64) error
+	// sequential says that the stage makes an element from more than its own encoding.
 	sequential bool
 	// encodeFill gives a fill value as later codecs see it, or nil if it has no encoding. Unset, it is unchanged.
 	encodeFill func(fill []byte) []byte
@@ -86,6 +102,7 @@ func (c *Chain) Decode(dst, stored []byte, shape []int64) error {
 	}
 	w := newWork()
 	defer w.release()
+	w.processors = c.processors
 	return c.decode(w, dst[:size:size], stored, w.clone(shape))
 }
 
@@ -101,6 +118,7 @@ func (c *Chain) DecodeVariable(stored []byte, shape []int64, limit int64) ([]byt
 	}
 	w := newWork()
 	defer w.release()
+	w.processors = c.processors
 	if err := w.contents.begin(size, limit); err != nil {
 		return nil, err
 	}
@@ -144,7 +162,7 @@ func (c *Chain) decodeArray(w *work, stages []arrayStage, dst, stored []byte, sh
 	if err != nil {
 		return nil, err
 	}
-	if stage.order == nil && stage.convert == nil {
+	if !stage.copies() {
 		return c.decodeArray(w, stages[1:], dst, stored, encodedShape)
 	}
 	buffer := w.borrow(count(encodedShape) * int64(stage.encoded.Size))
@@ -155,9 +173,16 @@ func (c *Chain) decodeArray(w *work, stages []arrayStage, dst, stored []byte, sh
 	case stage.order != nil:
 		untranspose(w, dst, encoded, shape, stage.order, stage.encoded.Size)
 		return dst, nil
+	case stage.convertShaped != nil:
+		return dst, named(stage.name, stage.convertShaped(dst, encoded, shape))
 	default:
 		return dst, named(stage.name, stage.convert(dst, encoded))
 	}
+}
+
+// copies reports whether the stage moves or changes elements, and so needs a buffer for its encoded array.
+func (s *arrayStage) copies() bool {
+	return s.order != nil || s.convert != nil || s.convertShaped != nil
 }
 
 func (s *arrayStage) encodedShape(w *work, shape []int64) ([]int64, error) {

@@ -32,7 +32,7 @@ func newConditional(config jsondoc.Object, in input) (*byteStage, error) {
 		}
 		c.stages = append(c.stages, stage)
 	}
-	return &byteStage{encodedSize: c.encodedSize, decode: c.decode, memory: func(decoded int64) int64 { return decoded }}, s.err
+	return &byteStage{encodedSize: c.encodedSize, decode: c.decode, memory: func(decoded int64, _ int) int64 { return decoded }}, s.err
 }
 
 func newNestedStage(entry any, in input) (*byteStage, error) {

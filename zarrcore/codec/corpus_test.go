@@ -26,10 +26,6 @@ func TestCorpus(t *testing.T) {
 		stored, element := must(os.ReadFile(filepath.Join(folder, name))), must(dtype.ParseV2(descr))
 		// The sums are of bytes in their stored order.
 		c, err := NewV2(nil, parse(config), "C", element.WithEndian(false), 1)
-		if strings.Contains(name, "pcodec") {
-			wantError(t, err, "not supported")
-			continue
-		}
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 			continue

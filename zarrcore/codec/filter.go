@@ -65,7 +65,7 @@ func (b *builder) filterOnBytes(newFilter filterMaker) byteMaker {
 		stored := storedFilter{f.convert, elementsOf(f.decoded), elementsOf(f.encoded)}
 		stage := &byteStage{encodedSize: stored.encodedSize, decode: stored.decode}
 		if f.encoded.BigEndian {
-			stage.memory = func(decoded int64) int64 { return stored.encodedSize(bound{bytes: decoded}).bytes }
+			stage.memory = func(decoded int64, _ int) int64 { return stored.encodedSize(bound{bytes: decoded}).bytes }
 		}
 		return stage, nil
 	}

@@ -11,7 +11,7 @@ func newLZMA(config jsondoc.Object, _ input) (*byteStage, error) {
 	const formatRaw = 3 // as Python's lzma module numbers them; the other formats describe themselves
 	s := settings{Object: config}
 	stage := compressor(unlzma.Decode)
-	stage.memory = func(decoded int64) int64 { return decoded } // the decoder's dictionary
+	stage.memory = func(decoded int64, _ int) int64 { return decoded } // the decoder's dictionary
 	if s.integer("format", 1, 0, formatRaw) != formatRaw {
 		return stage, s.err
 	}

@@ -49,7 +49,7 @@ func (c *Chain) DecodeRange(dst []byte, offset, total int64, read func(offset, l
 	if !c.Blocked() {
 		return errors.New("these codecs cannot decode a part of a chunk")
 	}
-	err := blosc.DecodeRange(dst, offset, total, read)
+	err := blosc.DecodeRange(dst, offset, total, read, c.processors)
 	if wrong, ok := errors.AsType[blosc.SizeError](err); ok {
 		return c.rowMajor().wrongSize(wrong.Size, total)
 	}
@@ -60,25 +60,27 @@ func (c *Chain) DecodeRange(dst []byte, offset, total int64, read func(offset, l
 }
 
 // Scratch is an upper estimate of the memory that Decode takes besides its two buffers.
-func (c *Chain) Scratch(decodedBytes int64) int64 {
+func (c *Chain) Scratch(decodedBytes int64) int64 { return c.scratch(decodedBytes, c.processors) }
+
+func (c *Chain) scratch(decodedBytes int64, processors int) int64 {
 	total, size := int64(0), decodedBytes
 	items := decodedBytes / int64(max(1, c.element.Size))
 	for _, stage := range c.arrays {
-		if stage.order != nil || stage.convert != nil {
+		if stage.copies() {
 			size = items * int64(stage.encoded.Size)
 			total += size
 		}
 	}
 	_, direct := c.serializer.(*elements)
 	if s, ok := c.serializer.(*shards); ok {
-		total += s.scratch(size)
+		total += s.scratch(size, processors)
 	}
 	for i, stage := range c.bytes {
-		if stage.decode != nil && (i > 0 || !direct) {
+		if stage.strip == nil && (i > 0 || !direct) {
 			total += size
 		}
 		if stage.memory != nil {
-			total += stage.memory(size)
+			total += stage.memory(size, processors)
 		}
 		size = stage.encodedSize(bound{bytes: size}).bytes
 	}

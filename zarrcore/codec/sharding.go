@@ -183,6 +183,7 @@ func (s *Sharding) Unwrap(stored []byte, limit int64) ([]byte, error) {
 	}
 	w := newWork()
 	defer w.release()
+	w.processors = s.Inner.processors
 	data, err := s.wrapped.undo(w, nil, stored, atMost(limit))
 	return slices.Clone(data), err
 }

@@ -36,13 +36,13 @@ func (s *shards) size(w *work, shape []int64) (bound, error) {
 	return atMost(size), err
 }
 
-func (s *shards) scratch(decodedBytes int64) int64 {
+func (s *shards) scratch(decodedBytes int64, processors int) int64 {
 	itemSize := int64(max(1, s.Inner.element.Size))
 	sub := max(1, decodedBytes)
 	if items, ok := strided.Elements(s.SubShape); ok && items < decodedBytes/itemSize {
 		sub = items * itemSize
 	}
-	return sub + s.Inner.Scratch(sub) + (decodedBytes/sub+1)*shard.EntryBytes
+	return sub + s.Inner.scratch(sub, processors) + (decodedBytes/sub+1)*shard.EntryBytes
 }
 
 func (s *shards) decode(w *work, dst, src []byte, shape []int64) ([]byte, error) {

@@ -19,17 +19,19 @@ type bound struct {
 
 func atMost(bytes int64) bound { return bound{bytes: min(bytes, maxDecodedBytes)} }
 
-// byteStage is a codec from bytes to bytes. It has either decode or strip.
+// byteStage is a codec from bytes to bytes. It has one of decode, decodeParallel and strip.
 type byteStage struct {
 	name string
 	// encodedSize bounds the encoding of data with the given bound.
 	encodedSize func(decoded bound) bound
 	// decode writes to dst, whose spare capacity it may spoil, and fails with a scratch.OverflowError if dst is too small.
 	decode func(dst, src []byte) (int, error)
+	// decodeParallel is a decode that may use several processors.
+	decodeParallel func(dst, src []byte, processors int) (int, error)
 	// strip returns a part of src.
 	strip func(src []byte) ([]byte, error)
 	// memory estimates what decode takes for an output of this size, if that is more than a little.
-	memory func(decoded int64) int64
+	memory func(decoded int64, processors int) int64
 	// blosc says that the stage can be decoded by range.
 	blosc bool
 }
@@ -39,6 +41,14 @@ func compressor(decode func(dst, src []byte) (int, error)) *byteStage {
 	return &byteStage{
 		decode:      decode,
 		encodedSize: func(decoded bound) bound { return atMost(decoded.bytes + decoded.bytes/4 + 4096) },
+	}
+}
+
+// expanding is a compressor whose data can be some times larger than what it encodes, plus a fixed overhead.
+func expanding(decode func(dst, src []byte) (int, error), times, overhead int64) *byteStage {
+	return &byteStage{
+		decode:      decode,
+		encodedSize: func(decoded bound) bound { return atMost(times*min(decoded.bytes, maxDecodedBytes) + overhead) },
 	}
 }
 
@@ -84,7 +94,7 @@ func (s *byteStage) decodeWithin(w *work, dst, src []byte, size bound) ([]byte, 
 		if out == nil {
 			out = w.borrow(room)
 		}
-		n, err := s.decode(out, src)
+		n, err := s.run(w, out, src)
 		if err == nil {
 			return out[:n], nil
 		}
@@ -92,6 +102,8 @@ func (s *byteStage) decodeWithin(w *work, dst, src []byte, size bound) ([]byte, 
 		switch {
 		case !ok:
 			return nil, err
+		case room == size.bytes && overflow.OrDamage:
+			return nil, fmt.Errorf("%w, or is damaged", tooLongError(size))
 		case room == size.bytes || overflow.Claimed > size.bytes:
 			return nil, tooLongError(size)
 		case overflow.Claimed > room:
@@ -100,6 +112,13 @@ func (s *byteStage) decodeWithin(w *work, dst, src []byte, size bound) ([]byte, 
 			room = min(size.bytes, growth*room)
 		}
 	}
+}
+
+func (s *byteStage) run(w *work, dst, src []byte) (int, error) {
+	if s.decodeParallel != nil {
+		return s.decodeParallel(dst, src, w.processors)
+	}
+	return s.decode(dst, src)
 }
 
 // tooLongError is the final word on a stage's overflow. It is still an overflow to a stage that encloses that one.

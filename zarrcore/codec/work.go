@@ -11,6 +11,8 @@ type work struct {
 	numbers  []int64
 	buffers  []*scratch.Buffer
 	contents contents
+	// processors is how many a stage may use at once. Zero counts as one.
+	processors int
 }
 
 // height is a position in a work's stacks.
@@ -25,7 +27,7 @@ func newWork() *work {
 
 func (w *work) release() {
 	w.rewind(height{})
-	w.contents = contents{}
+	w.contents, w.processors = contents{}, 0
 	works.Put(w)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/decompress"
 	"github.com/zarrfs/zarrfs/zarrcore/codec/shuffle"
+	"github.com/zarrfs/zarrfs/zarrcore/strided"
 )
 
 var errOutside = errors.New("a block lies outside the chunk")
@@ -28,9 +29,9 @@ var compressors = [...]compressor{
 	{"zstd", decompress.Zstd},
 }
 
-func (h header) compressor(shuffled bool) compressor {
+func (h *header) compressor() compressor {
 	c := compressors[h.flags>>5]
-	if shuffled && c.name == "zstd" {
+	if h.filters.count > 0 && c.name == "zstd" {
 		c.decode = decompress.ZstdOfRuns
 	}
 	return c
@@ -45,62 +46,84 @@ func decodeSnappy(dst, src []byte) (int, error) {
 	return size, err
 }
 
-// decodeBlock decodes the block at the start of src. The scratch is as long as dst.
-func (h header) decodeBlock(dst, src, shuffled []byte) error {
+// decodeBlock decodes the block at the start of src, but for the delta filter. The scratch is as long as dst.
+func (h *header) decodeBlock(dst, src, filtered []byte) error {
 	var onStack [maxStreams][]byte
-	streams := onStack[:h.streams(len(dst))]
+	streams := append(onStack[:0], make([][]byte, h.streams(len(dst)))...)
 	if len(dst)%len(streams) != 0 {
 		return errors.New("the block size is not a multiple of the item size")
 	}
-	items := len(dst) / h.itemSize
-	byBytes := h.flags&flagByteShuffle != 0 && h.itemSize > 1
-	byBits := !byBytes && h.flags&flagBitShuffle != 0 && items > 0 && items%8 == 0
-	if !byBytes && !byBits {
-		shuffled = dst
+	if h.filters.count == 0 {
+		filtered = dst
 	}
-	if err := h.compressor(byBytes || byBits).decodeStreams(streams, shuffled, src); err != nil {
+	if err := h.decodeStreams(streams, filtered, src); err != nil {
 		return err
 	}
-	if byBytes && len(streams) > 1 {
+	if h.filters.count == 1 && h.filters.steps[0] == (filter{byteShuffle, byte(len(streams))}) {
 		// Each stream is one plane, and those stored raw are used where they lie.
 		shuffle.Interleave(dst, streams)
 		return nil
 	}
 	for i, stream := range streams {
-		if place := shuffled[i*len(stream):]; &place[0] != &stream[0] {
+		if place := filtered[i*len(stream):]; &place[0] != &stream[0] {
 			copy(place, stream)
 		}
 	}
-	if byBytes {
-		shuffle.UndoBytes(dst, shuffled, h.itemSize)
-	} else if byBits {
-		shuffle.UndoBits(dst, shuffled, h.itemSize)
+	if h.filters.count > 0 {
+		h.undoFilters(dst, filtered)
 	}
 	return nil
 }
 
 // decodeStreams sets each stream to its share of dst, decoded, or to its place in src if it is stored raw.
-func (c compressor) decodeStreams(streams [][]byte, dst, src []byte) error {
+func (h *header) decodeStreams(streams [][]byte, dst, src []byte) (err error) {
 	length := len(dst) / len(streams)
 	for i := range streams {
-		if len(src) < 4 || int(binary.LittleEndian.Uint32(src)) > len(src)-4 {
+		if len(src) < 4 {
 			return errOutside
 		}
-		stored := src[4:][:binary.LittleEndian.Uint32(src)]
-		src = src[4+len(stored):]
-		if len(stored) == length {
-			streams[i] = stored
-			continue
+		stored := int(int32(binary.LittleEndian.Uint32(src)))
+		streams[i], src = dst[i*length:][:length], src[4:]
+		switch {
+		case stored <= 0 && h.version > blosc1Version:
+			stored, err = decodeRun(streams[i], src, -stored)
+		case stored < 0 || stored > len(src):
+			err = errOutside
+		case stored == length:
+			streams[i] = src[:stored]
+		default:
+			err = h.compressor().decodeExactly(streams[i], src[:stored])
 		}
-		streams[i] = dst[i*length:][:length]
-		n, err := c.decode(streams[i], stored)
 		if err != nil {
-			// Flattened, because a larger buffer would not cure an overflow within a block.
-			return errors.New(c.name + ": " + err.Error())
+			return err
 		}
-		if n != length {
-			return fmt.Errorf("%s: a stream decodes to %d bytes, not %d", c.name, n, length)
-		}
+		src = src[stored:]
+	}
+	return nil
+}
+
+// decodeRun fills a stream that Blosc2 stores as one repeated byte, and returns how many bytes of src it takes.
+func decodeRun(dst, src []byte, value int) (int, error) {
+	const runToken = 1
+	if value == 0 {
+		clear(dst)
+		return 0, nil
+	}
+	if value > 0xff || len(src) == 0 || src[0]&runToken == 0 {
+		return 0, errors.New("a run of one byte is damaged")
+	}
+	strided.Repeat(dst, []byte{byte(value)})
+	return 1, nil
+}
+
+func (c compressor) decodeExactly(dst, src []byte) error {
+	n, err := c.decode(dst, src)
+	if err != nil {
+		// Flattened, because a larger buffer would not cure an overflow within a block.
+		return errors.New(c.name + ": " + err.Error())
+	}
+	if n != len(dst) {
+		return fmt.Errorf("%s: a stream decodes to %d bytes, not %d", c.name, n, len(dst))
 	}
 	return nil
 }

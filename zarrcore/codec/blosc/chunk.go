@@ -2,7 +2,8 @@ package blosc
 
 import (
 	"fmt"
-	"runtime"
+	"runtime/debug"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,7 +14,8 @@ import (
 const parallelBytes = 16 << 20
 
 // Decode writes a chunk to dst and returns its size. Bytes after the chunk's declared end are ignored.
-func Decode(dst, src []byte) (int, error) {
+// A large chunk is decoded on up to that many processors.
+func Decode(dst, src []byte, processors int) (int, error) {
 	h, err := parseHeader(src)
 	switch {
 	case err != nil:
@@ -24,19 +26,21 @@ func Decode(dst, src []byte) (int, error) {
 		return 0, scratch.OverflowError{Claimed: int64(h.size)}
 	case h.size == 0:
 		return 0, nil
+	case h.special != 0:
+		return h.size, h.fillSpecial(dst[:h.size], 0, src[h.length:h.storedSize])
 	case h.verbatim():
-		return copy(dst, src[headerBytes:h.storedSize]), nil
+		return copy(dst, src[h.length:h.storedSize]), nil
 	}
-	c := chunk{h, src[headerBytes:h.tableEnd()], src[h.tableEnd():h.storedSize], h.tableEnd()}
-	return h.size, c.decode(dst[:h.size], 0)
+	c := chunk{header: h, table: src[h.length:h.tableEnd()], body: src[h.tableEnd():h.storedSize], bodyOffset: h.tableEnd()}
+	return h.size, c.decode(dst[:h.size], 0, processors)
 }
 
 // Workers is how many blocks are decoded at once for an output of this size.
-func Workers(size int64) int {
+func Workers(size int64, processors int) int {
 	if size <= parallelBytes {
 		return 1
 	}
-	return runtime.GOMAXPROCS(0)
+	return max(1, processors)
 }
 
 // chunk is a header, its table of blocks, and some or all of the stored blocks.
@@ -45,38 +49,64 @@ type chunk struct {
 	table      []byte
 	body       []byte
 	bodyOffset int
+	firstBlock []byte // decoded, if the delta filter needs it
 }
 
 // decode fills dst with the decoded bytes from an offset on.
-func (c chunk) decode(dst []byte, offset int) error {
-	if workers := Workers(int64(len(dst))); workers > 1 {
+func (c *chunk) decode(dst []byte, offset, processors int) error {
+	if c.filters.delta && offset+len(dst) > c.blockSize {
+		first := scratch.Get(c.blockSize)
+		defer first.Release()
+		if err := c.decodeInOrder(first.Bytes, 0); err != nil {
+			return err
+		}
+		c.firstBlock = first.Bytes
+	}
+	if workers := Workers(int64(len(dst)), processors); workers > 1 {
 		return c.decodeInParallel(dst, offset, workers)
 	}
 	return c.decodeInOrder(dst, offset)
 }
 
+// decodeInParallel takes a copy of the chunk, so that only this path moves one to the heap.
 func (c chunk) decodeInParallel(dst []byte, offset, workers int) error {
 	const aboutShare = 2 << 20
 	share := (aboutShare/c.blockSize + 1) * c.blockSize
 	var group errgroup.Group
+	var panicked atomic.Value
 	group.SetLimit(workers)
 	for done := 0; done < len(dst); {
 		from := offset + done
 		part := dst[done:min(len(dst), done+share-from%share)]
-		group.Go(func() error { return c.decodeInOrder(part, from) })
+		group.Go(func() error { return c.decodeCatching(part, from, &panicked) })
 		done += len(part)
 	}
-	return group.Wait()
+	err := group.Wait()
+	if report := panicked.Load(); report != nil {
+		panic(report)
+	}
+	return err
 }
 
-func (c chunk) decodeInOrder(dst []byte, offset int) error {
-	shuffled := scratch.Get(min(c.blockSize, c.size))
-	defer shuffled.Release()
+// decodeCatching keeps a worker's panic for the calling goroutine, where it can be recovered. In the worker it would
+// end the program.
+func (c *chunk) decodeCatching(dst []byte, offset int, panicked *atomic.Value) error {
+	defer func() {
+		if cause := recover(); cause != nil {
+			panicked.Store(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+		}
+	}()
+	return c.decodeInOrder(dst, offset)
+}
+
+func (c *chunk) decodeInOrder(dst []byte, offset int) error {
+	filtered := scratch.Get(min(c.blockSize, c.size))
+	defer filtered.Release()
 	for len(dst) > 0 {
 		block, skip := offset/c.blockSize, offset%c.blockSize
 		length := min(c.blockSize, c.size-block*c.blockSize)
 		n := min(len(dst), length-skip)
-		if err := c.decodePart(dst[:n:n], block, skip, shuffled.Bytes[:length]); err != nil {
+		if err := c.decodePart(dst[:n:n], block, skip, filtered.Bytes[:length]); err != nil {
 			return fmt.Errorf("block %d: %w", block, err)
 		}
 		dst, offset = dst[n:], offset+n
@@ -85,17 +115,25 @@ func (c chunk) decodeInOrder(dst []byte, offset int) error {
 }
 
 // decodePart decodes the bytes of a block from `skip` on. The scratch has the block's length.
-func (c chunk) decodePart(dst []byte, block, skip int, shuffled []byte) error {
+func (c *chunk) decodePart(dst []byte, block, skip int, filtered []byte) error {
+	if len(dst) < len(filtered) {
+		whole := scratch.Get(len(filtered))
+		defer whole.Release()
+		err := c.decodePart(whole.Bytes, block, 0, filtered)
+		copy(dst, whole.Bytes[skip:])
+		return err
+	}
 	start := blockStart(c.table, block) - c.bodyOffset
 	if start < 0 || start > len(c.body) {
 		return errOutside
 	}
-	if len(dst) == len(shuffled) {
-		return c.decodeBlock(dst, c.body[start:], shuffled)
+	if err := c.decodeBlock(dst, c.body[start:], filtered); err != nil || !c.filters.delta {
+		return err
 	}
-	whole := scratch.Get(len(shuffled))
-	defer whole.Release()
-	err := c.decodeBlock(whole.Bytes, c.body[start:], shuffled)
-	copy(dst, whole.Bytes[skip:])
-	return err
+	if block == 0 {
+		c.undoDelta(dst, nil)
+	} else {
+		c.undoDelta(dst, c.firstBlock)
+	}
+	return nil
 }

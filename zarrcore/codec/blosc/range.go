@@ -9,6 +9,9 @@ import (
 type Source func(offset, length int64) ([]byte, error)
 
 func (read Source) exactly(from, to int) ([]byte, error) {
+	if from == to {
+		return nil, nil
+	}
 	data, err := read(int64(from), int64(to-from))
 	if err == nil && len(data) != to-from {
 		err = errTruncated
@@ -25,15 +28,11 @@ func (e SizeError) Error() string {
 
 // DecodeRange fills dst with the decoded bytes from an offset on, reading and decoding only the blocks that
 // hold them. The chunk's decoded size must be `total`.
-func DecodeRange(dst []byte, offset, total int64, read Source) error {
+func DecodeRange(dst []byte, offset, total int64, read Source, processors int) error {
 	if offset < 0 || int64(len(dst)) > total-offset {
 		return fmt.Errorf("%d bytes at %d lie outside a chunk of %d", len(dst), offset, total)
 	}
-	head, err := read.exactly(0, headerBytes)
-	if err != nil {
-		return err
-	}
-	h, err := parseHeader(head)
+	h, err := readHeader(read)
 	switch from := int(offset); {
 	case err != nil:
 		return err
@@ -41,8 +40,14 @@ func DecodeRange(dst []byte, offset, total int64, read Source) error {
 		return SizeError{int64(h.size), total}
 	case len(dst) == 0:
 		return nil
+	case h.special != 0:
+		body, err := read.exactly(h.length, min(h.storedSize, h.length+h.size))
+		if err != nil {
+			return err
+		}
+		return h.fillSpecial(dst, from, body)
 	case h.verbatim():
-		data, err := read.exactly(headerBytes+from, headerBytes+from+len(dst))
+		data, err := read.exactly(h.length+from, h.length+from+len(dst))
 		copy(dst, data)
 		return err
 	default:
@@ -50,13 +55,27 @@ func DecodeRange(dst []byte, offset, total int64, read Source) error {
 		if err != nil {
 			return err
 		}
-		return c.decode(dst, from)
+		return c.decode(dst, from, processors)
 	}
 }
 
+func readHeader(read Source) (header, error) {
+	head, err := read.exactly(0, headerBytes)
+	if err == nil && headerLength(head) > headerBytes {
+		head, err = read.exactly(0, headerLength(head))
+	}
+	if err != nil {
+		return header{}, err
+	}
+	return parseHeader(head)
+}
+
 // fetch reads the table, and one range that covers the blocks from first to last.
-func (h header) fetch(first, last int, read Source) (chunk, error) {
-	table, err := read.exactly(headerBytes, h.tableEnd())
+func (h *header) fetch(first, last int, read Source) (chunk, error) {
+	if h.filters.delta {
+		first = 0 // every block refers to it
+	}
+	table, err := read.exactly(h.length, h.tableEnd())
 	if err != nil {
 		return chunk{}, err
 	}
@@ -76,5 +95,5 @@ func (h header) fetch(first, last int, read Source) (chunk, error) {
 		}
 	}
 	body, err := read.exactly(lowest, end)
-	return chunk{h, table, body, lowest}, err
+	return chunk{header: *h, table: table, body: body, bodyOffset: lowest}, err
 }

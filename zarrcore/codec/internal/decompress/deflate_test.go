@@ -6,11 +6,13 @@ import (
 	"compress/gzip"
 	"compress/zlib"
 	"errors"
+	"fmt"
 	"hash/adler32"
 	"io"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/zarrfs/zarrfs/zarrcore/codec/internal/scratch"
@@ -67,7 +69,7 @@ func TestStreamsOfEveryLevel(t *testing.T) {
 					t.Errorf("%d bytes at level %d: a truncated stream was accepted", size, level)
 				}
 				stream[len(stream)-1]++
-				if _, err := deflateTo(size, stream); !errors.Is(err, errChecksum) {
+				if _, err := deflateTo(size, stream); err == nil || !strings.Contains(err.Error(), "checksum") {
 					t.Errorf("%d bytes at level %d with a wrong trailer: %v", size, level, err)
 				}
 			}
@@ -98,14 +100,19 @@ func TestAdler32(t *testing.T) {
 	}
 }
 
-func BenchmarkZlib(b *testing.B) {
-	data := sample(rand.New(rand.NewPCG(5, 5)), 4<<20)
-	stream := compress(b, zlib.NewWriterLevel, 1, data)
-	b.SetBytes(int64(len(data)))
-	b.ReportAllocs()
-	for b.Loop() {
-		if _, err := Deflate(data, stream); err != nil {
-			b.Fatal(err)
+func BenchmarkDeflate(b *testing.B) {
+	for _, size := range []int{4 << 10, 4 << 20} {
+		data := sample(rand.New(rand.NewPCG(5, 5)), size)
+		for name, stream := range map[string][]byte{"zlib": compress(b, zlib.NewWriterLevel, 1, data), "gzip": compress(b, gzip.NewWriterLevel, 1, data)} {
+			b.Run(fmt.Sprint(name, size), func(b *testing.B) {
+				b.SetBytes(int64(size))
+				b.ReportAllocs()
+				for b.Loop() {
+					if _, err := Deflate(data, stream); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
 		}
 	}
 }

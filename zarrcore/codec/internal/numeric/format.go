@@ -66,8 +66,8 @@ type integer interface {
 
 type number interface{ integer | float32 | float64 }
 
-// view relies on a little-endian processor that allows unaligned access.
-func view[T number](data []byte) []T {
+// View relies on a little-endian processor that allows unaligned access.
+func View[T number](data []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(T(0))))
 }
 
@@ -100,13 +100,13 @@ func load[T int64 | float64](f *format, dst []T, src []byte) {
 func loadSized[T, One, Two, Four, Eight number](size int, dst []T, src []byte) {
 	switch size {
 	case 1:
-		convert(dst, view[One](src))
+		convert(dst, View[One](src))
 	case 2:
-		convert(dst, view[Two](src))
+		convert(dst, View[Two](src))
 	case 4:
-		convert(dst, view[Four](src))
+		convert(dst, View[Four](src))
 	default:
-		convert(dst, view[Eight](src))
+		convert(dst, View[Eight](src))
 	}
 }
 
@@ -117,13 +117,13 @@ func loadFloats[T number](f *format, dst []T, src []byte) {
 			dst[i] = T(f.decode(uint64(bits)))
 		}
 	case 2:
-		for i, bits := range view[uint16](src) {
+		for i, bits := range View[uint16](src) {
 			dst[i] = T(f.decode(uint64(bits)))
 		}
 	case 4:
-		convert(dst, view[float32](src))
+		convert(dst, View[float32](src))
 	default:
-		convert(dst, view[float64](src))
+		convert(dst, View[float64](src))
 	}
 }
 
@@ -133,11 +133,11 @@ func storeBits(size int, dst []byte, src []int64) {
 	case 1:
 		convert(dst, src)
 	case 2:
-		convert(view[uint16](dst), src)
+		convert(View[uint16](dst), src)
 	case 4:
-		convert(view[uint32](dst), src)
+		convert(View[uint32](dst), src)
 	default:
-		copy(view[int64](dst), src)
+		copy(View[int64](dst), src)
 	}
 }
 
@@ -145,10 +145,10 @@ func storeBits(size int, dst []byte, src []int64) {
 func store[T int64 | uint64 | float64](f *format, dst []byte, src []T) error {
 	switch {
 	case f.float() && f.size == 8:
-		convert(view[float64](dst), src)
+		convert(View[float64](dst), src)
 		return nil
 	case f.float() && f.size == 4:
-		convert(view[float32](dst), src)
+		convert(View[float32](dst), src)
 		return nil
 	}
 	var bits [blockItems]int64

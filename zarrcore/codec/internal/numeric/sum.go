@@ -88,3 +88,37 @@ func accumulate[T float32 | float64](sum T, terms []float64) float64 {
 	}
 	return float64(sum)
 }
+
+// SumAtDistance sets each item of dst to the same item of src plus the item of dst that lies `distance` items earlier.
+// Items are integers of 1, 2, 4 or 8 bytes, and wrap.
+func SumAtDistance(dst, src []byte, itemSize, distance int) {
+	switch itemSize {
+	case 1:
+		sumAtDistance(dst, src, distance)
+	case 2:
+		sumAtDistance(View[uint16](dst), View[uint16](src), distance)
+	case 4:
+		sumAtDistance(View[uint32](dst), View[uint32](src), distance)
+	default:
+		sumAtDistance(View[uint64](dst), View[uint64](src), distance)
+	}
+}
+
+func sumAtDistance[T integer](dst, src []T, distance int) {
+	// The few channels of a pixel are summed one at a time, so that the sum stays in a register.
+	const fewChannels = 4
+	dst = dst[:len(src)]
+	if distance > fewChannels {
+		for i := copy(dst, src[:min(distance, len(src))]); i < len(src); i++ {
+			dst[i] = src[i] + dst[i-distance]
+		}
+		return
+	}
+	for channel := range uint(distance) {
+		var sum T
+		for i := channel; i < uint(len(src)); i += uint(distance) {
+			sum += src[i]
+			dst[i] = sum
+		}
+	}
+}

@@ -53,6 +53,8 @@ func classOf(n int) (class, capacity int) {
 type OverflowError struct {
 	// Claimed is the size that the data declares, or zero if it declares none.
 	Claimed int64
+	// OrDamage says that the decoder cannot tell an overflow from damaged data.
+	OrDamage bool
 }
 
 func (OverflowError) Error() string { return "the data decodes to more bytes than expected" }
