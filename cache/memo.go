@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/zarrfs/zarrfs/internal/allowance"
 )
 
 // A load that fails slowly is remembered for a moment, because the kernel at once asks again.
@@ -17,12 +19,18 @@ const (
 // Memo holds Go values of estimated sizes, dropping the least recently used. Keys of different
 // types never collide, so packages can share one budget.
 type Memo struct {
-	mu       sync.Mutex
-	capacity int64
-	used     int64
-	items    map[any]*list.Element
-	recent   list.List // of memoItem, newest first
-	flights  map[any]*flight
+	mu      sync.Mutex
+	items   map[any]*list.Element
+	flights map[any]*flight
+	// Values that would crowd out the others are kept apart, in memory that is borrowed from lender.
+	small, large shelf
+	lender       *allowance.Budget
+}
+
+// shelf is values within one capacity, which only a value on its own may pass.
+type shelf struct {
+	capacity, used int64
+	recent         list.List // of memoItem, newest first
 }
 
 type memoItem struct {
@@ -38,7 +46,23 @@ type flight struct {
 
 // NewMemo makes a memo with a budget in bytes.
 func NewMemo(capacity int64) *Memo {
-	return &Memo{capacity: capacity, items: map[any]*list.Element{}, flights: map[any]*flight{}}
+	return &Memo{small: shelf{capacity: capacity}, items: map[any]*list.Element{}, flights: map[any]*flight{}}
+}
+
+// BorrowFrom lets large values, such as vast consolidated metadata, take up to half of --memory from the chunks.
+// They would otherwise be pushed out by the very values that are made from them. Call it before the first use.
+func (m *Memo) BorrowFrom(b *allowance.Budget) { m.lender, m.large.capacity = b, b.Memory/2 }
+
+func (m *Memo) shelfOf(item memoItem) *shelf {
+	if m.lender != nil && item.size > m.small.capacity/2 {
+		return &m.large
+	}
+	return &m.small
+}
+
+// Guarded is work under Guard, for a goroutine of an errgroup.
+func Guarded(work func() error) func() error {
+	return func() error { return Guard(work) }
 }
 
 // Loader makes a value and estimates its size. old is the value that it replaces, or nil.
@@ -51,8 +75,9 @@ func Remember[V any](ctx context.Context, m *Memo, key any, fresh func(*V) bool,
 		m.mu.Lock()
 		var old *V
 		if element := m.items[key]; element != nil {
-			m.recent.MoveToFront(element)
-			old, _ = element.Value.(memoItem).value.(*V)
+			item, _ := element.Value.(memoItem)
+			m.shelfOf(item).recent.MoveToFront(element)
+			old, _ = item.value.(*V)
 			if fresh(old) {
 				m.mu.Unlock()
 				return old, nil
@@ -91,10 +116,15 @@ func (m *Memo) fly(key any, f *flight, load func() (any, int64, error)) {
 	})
 	land := func() {
 		m.mu.Lock()
-		defer m.mu.Unlock()
+		before := m.large.used
 		delete(m.flights, key)
 		if f.err == nil {
 			m.put(memoItem{key, f.value, size + entryOverhead})
+		}
+		growth := m.large.used - before
+		m.mu.Unlock()
+		if growth != 0 {
+			m.lender.Borrow(growth)
 		}
 	}
 	if f.err != nil && time.Since(start) > slowFailure {
@@ -108,17 +138,20 @@ func (m *Memo) put(item memoItem) {
 	if element := m.items[item.key]; element != nil {
 		m.drop(element)
 	}
-	for m.used+item.size > m.capacity && m.recent.Len() > 0 {
-		m.drop(m.recent.Back())
+	s := m.shelfOf(item)
+	for s.used+item.size > s.capacity && s.recent.Len() > 0 {
+		m.drop(s.recent.Back())
 	}
-	m.items[item.key] = m.recent.PushFront(item)
-	m.used += item.size
+	m.items[item.key] = s.recent.PushFront(item)
+	s.used += item.size
 }
 
 func (m *Memo) drop(element *list.Element) {
-	item, _ := m.recent.Remove(element).(memoItem)
+	item, _ := element.Value.(memoItem)
+	s := m.shelfOf(item)
+	s.recent.Remove(element)
+	s.used -= item.size
 	delete(m.items, item.key)
-	m.used -= item.size
 }
 
 // Guard runs a load, and turns a panic into an error, so that it fails those who wait and not the process.

@@ -25,10 +25,19 @@ func (r Request) Resolve(info Info) (offset, length int64, err error) {
 	}
 	offset, length = r.Clip(info.Size)
 	if r.Limit > 0 && length > r.Limit {
-		return 0, 0, fmt.Errorf("%w: %d bytes, where at most %d are expected", ErrTooLarge, length, r.Limit)
+		return 0, 0, &TooLargeError{Length: length, Limit: r.Limit}
 	}
 	return offset, length, nil
 }
+
+// TooLargeError is ErrTooLarge from a store that knows the length of the reply.
+type TooLargeError struct{ Length, Limit int64 }
+
+func (e *TooLargeError) Error() string {
+	return fmt.Sprintf("%v: %d bytes, where at most %d are expected", ErrTooLarge, e.Length, e.Limit)
+}
+
+func (e *TooLargeError) Unwrap() error { return ErrTooLarge }
 
 // Buffer returns the buffer for a reply of n bytes.
 func (r Request) Buffer(n int64) []byte {

@@ -60,8 +60,15 @@ type Node struct {
 	// An array has either Array, or in Err the reason why it cannot be read.
 	Array *Array
 	Err   error
-	// Consolidated is what a v3 group records of the nodes below it, or nil.
-	Consolidated Consolidated
+	// Footprint is about how many bytes of memory the node keeps alive.
+	Footprint int64
+}
+
+// newNode starts a node whose codecs and grid, if any, take no more than their description does.
+func newNode(version int, document, attributes jsondoc.Object) *Node {
+	n := &Node{Version: version, Footprint: jsondoc.Footprint(document.Without("attributes")) + jsondoc.Footprint(attributes)}
+	n.setAttributes(attributes)
+	return n
 }
 
 // setArray makes the node an array, readable or not.
@@ -69,15 +76,31 @@ func (n *Node) setArray(array *Array, err error) *Node {
 	n.IsArray, n.Array, n.Err = true, array, err
 	if err == nil {
 		n.Attributes = array.Attributes
+		n.Footprint += int64(len(array.Fill) + len(array.Marker))
 	}
 	return n
 }
 
+// parseDocument passes over consolidated metadata, and leaves large attributes unparsed.
 func parseDocument(data []byte) (jsondoc.Object, error) {
 	if len(data) > MaxDocumentBytes {
 		return nil, errDocumentTooLarge
 	}
-	return jsondoc.ParseObject(data)
+	s := jsondoc.Scan(data)
+	if s.Peek() != '{' {
+		return jsondoc.ParseObject(data) // It says what is there instead.
+	}
+	document := s.Members(func(name string) any {
+		switch name {
+		case consolidatedMember:
+			s.Skip()
+			return nil
+		case "attributes":
+			return s.Shallow()
+		}
+		return s.Value()
+	})
+	return document, s.End()
 }
 
 // parseNodeDocument also checks the zarr_format, where there is one.

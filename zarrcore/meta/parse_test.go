@@ -3,7 +3,6 @@ package meta
 import (
 	"encoding/hex"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -221,19 +220,37 @@ func TestOnlyAnUndeclaredSeparatorHasAnAlternative(t *testing.T) {
 
 func TestConsolidated(t *testing.T) {
 	v2, err := ParseConsolidatedV2([]byte(`{"metadata":{".zgroup":{"zarr_format":2},"/g\\x/.zattrs":"{\"a\":NaN}","../y/.zarray":{}}}`))
-	if got := fmt.Sprintf("%s", v2); err != nil || got != `map[.zgroup:{"zarr_format":2} g/x/.zattrs:{"a":NaN}]` {
-		t.Errorf("got %s, %v", got, err)
-	}
-	const group = `{"zarr_format":3,"node_type":"group","consolidated_metadata":{"kind":"inline","metadata":{%s}}}`
-	root, err := ParseV3(fmt.Appendf(nil, group, `"g":`+fmt.Sprintf(group, ``)+`,"g/x":`+plainV3+`}`))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := slices.Sorted(maps.Keys(root.Consolidated)); !slices.Equal(got, []string{"g/x/zarr.json", "g/zarr.json"}) {
-		t.Errorf("got %v", got)
+	if got, _ := v2.Document("g/x/.zattrs"); v2.Len() != 2 || string(got) != `{"a":NaN}` || !slices.Equal(v2.Children(""), []string{"g"}) {
+		t.Errorf("got %s among %d keys", got, v2.Len())
 	}
-	if sub, err := ParseV3(root.Consolidated["g/zarr.json"]); err != nil || sub.IsArray || sub.Consolidated != nil {
+	const group = `{"zarr_format":3,"node_type":"group","consolidated_metadata":{"kind":"inline","metadata":{%s}}}`
+	v3, err := ParseConsolidatedV3(fmt.Appendf(nil, group, `"g":`+fmt.Sprintf(group, `"nested":`+plainV3+`}`)+`,"g/x":`+plainV3+`}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := v3.Children("g"); v3.Len() != 3 || !slices.Equal(got, []string{"nested", "x"}) || v3.Knows("h") {
+		t.Errorf("got %v among %d keys", got, v3.Len())
+	}
+	document, _ := v3.Document("g/zarr.json")
+	if sub, err := ParseV3(document); err != nil || sub.IsArray {
 		t.Errorf("the subgroup is %+v, %v", sub, err)
+	}
+}
+
+func TestConsolidatedMetadataKeepsEqualDocumentsOnce(t *testing.T) {
+	text := []byte(`{"metadata":{".zgroup":{}`)
+	for i := range 1000 {
+		text = fmt.Appendf(text, `,"a%d/.zattrs":{"note":"%0500d"}`, i, i%3)
+	}
+	c, err := ParseConsolidatedV2(append(text, "}}"...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := c.Document("a998/.zattrs"); string(got) != fmt.Sprintf(`{"note":"%0500d"}`, 2) || c.Footprint() > int64(len(text))/10 {
+		t.Errorf("%d bytes take %d, and give %s", len(text), c.Footprint(), got)
 	}
 }
 

@@ -21,9 +21,7 @@ func ParseV2Group(zgroup, zattrs []byte) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	node := &Node{Version: 2}
-	node.setAttributes(attributes)
-	return node, nil
+	return newNode(2, nil, attributes), nil
 }
 
 // ParseV2Array reads a .zarray and its .zattrs, which is nil if absent. It fails if the former is no v2 document;
@@ -33,12 +31,11 @@ func ParseV2Array(zarray, zattrs []byte) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	node := &Node{Version: 2}
 	attributes, err := parseZattrs(zattrs)
+	node := newNode(2, document, attributes)
 	if err != nil {
 		return node.setArray(nil, err), nil
 	}
-	node.setAttributes(attributes)
 	return node.setArray(parseArrayV2(document, attributes, node)), nil
 }
 
@@ -49,8 +46,9 @@ func parseZattrs(zattrs []byte) (jsondoc.Object, error) {
 	if len(zattrs) > MaxDocumentBytes {
 		return nil, fmt.Errorf(".zattrs: %w", errDocumentTooLarge)
 	}
-	value, err := jsondoc.Parse(zattrs)
-	if err != nil {
+	s := jsondoc.Scan(zattrs)
+	value := s.Shallow()
+	if err := s.End(); err != nil {
 		return nil, fmt.Errorf(".zattrs: %w", err)
 	}
 	return asAttributes(value)

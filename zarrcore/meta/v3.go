@@ -21,9 +21,8 @@ func ParseV3(zarrJSON []byte) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	node := &Node{Version: 3}
 	attributes, err := asAttributes(document.Value("attributes"))
-	node.setAttributes(attributes)
+	node := newNode(3, document, attributes)
 	switch kind := scalar(document, "node_type"); {
 	case kind == "array", kind == nil && document.Value("shape") != nil:
 		if err != nil {
@@ -35,7 +34,6 @@ func ParseV3(zarrJSON []byte) (*Node, error) {
 	case err != nil:
 		return nil, err
 	}
-	node.Consolidated = parseConsolidatedV3(document)
 	return node, nil
 }
 

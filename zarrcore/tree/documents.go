@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
@@ -29,6 +30,7 @@ type document struct {
 	data   []byte
 	info   store.Info
 	found  bool
+	unread int64 // about the size of a large document, until withContent fetches it
 	denied error // a bucket that forbids listing says this of absent keys too
 }
 
@@ -67,15 +69,48 @@ func collect(folder string, get func(key string) (document, error)) (*documents,
 	}
 	var group errgroup.Group
 	for name, into := range map[string]*document{nameArrayV2: &d.array, nameGroupV2: &d.group, nameAttributesV2: &d.attributes} {
-		group.Go(func() (err error) {
+		group.Go(cache.Guarded(func() (err error) {
 			*into, err = get(path.Join(folder, name))
 			return err
-		})
+		}))
 	}
 	return d, group.Wait()
 }
 
+// get fetches a document if it is small. Many are asked for at once, so a large one is left to withContent.
 func (t *storeTree) get(ctx context.Context, key string) (document, error) {
+	const smallBytes = 256 << 10
+	data, info, err := t.store.Get(ctx, key, store.Request{Limit: smallBytes})
+	if !errors.Is(err, store.ErrTooLarge) {
+		return t.outcome(document{key: key, data: data, info: info}, err)
+	}
+	size := t.budget.Parsing.Size() // One of unknown size is parsed alone.
+	if tooLarge, ok := errors.AsType[*store.TooLargeError](err); ok {
+		size = min(tooLarge.Length, meta.MaxDocumentBytes)
+	}
+	return document{key: key, found: true, unread: size}, nil
+}
+
+// withContent waits until there is memory to parse documents, fetches the large ones, and calls parse.
+func (t *storeTree) withContent(ctx context.Context, documents []*document, parse func() error) error {
+	const memoryPerByte = 3 // the text, what is made of it, and garbage
+	size := int64(0)
+	for _, d := range documents {
+		size += d.unread + int64(len(d.data))
+	}
+	return t.budget.Parsing.Do(ctx, memoryPerByte*size, func() (err error) {
+		for _, d := range documents {
+			if d.unread > 0 {
+				if *d, err = t.getLarge(ctx, d.key); err != nil {
+					return err
+				}
+			}
+		}
+		return parse()
+	})
+}
+
+func (t *storeTree) getLarge(ctx context.Context, key string) (document, error) {
 	data, info, err := t.store.Get(ctx, key, store.Request{Limit: meta.MaxDocumentBytes})
 	if errors.Is(err, store.ErrTooLarge) {
 		return document{}, &InvalidError{key, errors.New("it passes the limit of 256 MiB for a metadata document")}
@@ -113,7 +148,7 @@ func (t *storeTree) unchanged(ctx context.Context, asked ...*document) (bool, er
 	}
 	for _, d := range asked[1:] {
 		if d.key != "" {
-			group.Go(func() error { return check(d) })
+			group.Go(cache.Guarded(func() error { return check(d) }))
 		}
 	}
 	err := errors.Join(check(asked[0]), group.Wait())
@@ -135,16 +170,14 @@ func (d *documents) parse() (*meta.Node, error) {
 
 var fingerprintSeed = maphash.MakeSeed()
 
-// digest gives a fingerprint of the documents and their size.
-func (d *documents) digest() (fingerprint uint64, bytes int64) {
+func (d *documents) fingerprint() uint64 {
 	var sums [4]uint64
 	for i, each := range d.all() {
 		if each.found {
 			sums[i] = maphash.Bytes(fingerprintSeed, each.data)
-			bytes += int64(len(each.data))
 		}
 	}
-	return maphash.Comparable(fingerprintSeed, sums), bytes
+	return maphash.Comparable(fingerprintSeed, sums)
 }
 
 // dropData keeps only what is needed to check for changes.

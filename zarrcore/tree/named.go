@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/store"
 )
@@ -105,7 +106,7 @@ func (t *storeTree) unlistedEntries(ctx context.Context, at string, withFiles bo
 	if err != nil {
 		return nil, err
 	}
-	if copied.keys == nil && !named.known {
+	if copied.Len() == 0 && !named.known {
 		return nil, fmt.Errorf("%w, and has no consolidated metadata", cannotList)
 	}
 	var entries []store.Entry
@@ -153,7 +154,7 @@ func (t *storeTree) present(ctx context.Context, at string, candidates []store.E
 	probes, ctx := errgroup.WithContext(ctx)
 	probes.SetLimit(probesInFlight)
 	for i, candidate := range candidates {
-		probes.Go(func() (err error) {
+		probes.Go(cache.Guarded(func() (err error) {
 			if key := path.Join(at, candidate.Name); candidate.Folder {
 				_, err = t.Node(ctx, key)
 			} else {
@@ -163,7 +164,7 @@ func (t *storeTree) present(ctx context.Context, at string, candidates []store.E
 				found[i], err = store.Entry{}, nil
 			}
 			return err
-		})
+		}))
 	}
 	err := probes.Wait()
 	return slices.DeleteFunc(found, func(e store.Entry) bool { return e.Name == "" }), err

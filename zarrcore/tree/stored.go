@@ -8,20 +8,21 @@ import (
 	"time"
 
 	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/zarrcore"
 )
 
 // New is the tree of one store. Where the store cannot list, the readers find children in the attributes of groups.
 func New(s store.Store, engine *zarrcore.Engine, readers ...MemberReader) Tree {
-	return &storeTree{store: s, engine: engine, readers: readers}
+	return &storeTree{store: s, engine: engine, readers: readers, budget: allowance.New(engine.Memory, engine.Processors)}
 }
 
 type storeTree struct {
 	store   store.Store
 	engine  *zarrcore.Engine
 	readers []MemberReader
-	copies  copiesCache
+	budget  *allowance.Budget
 }
 
 type nodeKey struct {
@@ -87,15 +88,18 @@ func (t *storeTree) load(ctx context.Context, path string, old *record) (*record
 		}
 	}
 	own, err := collect(path, func(key string) (document, error) { return t.get(ctx, key) })
+	var r *record
+	if err == nil {
+		r, err = t.interpretWithin(ctx, path, own, own, old, asked)
+	}
 	if invalid, ok := errors.AsType[*InvalidError](err); ok {
 		return t.dated(record{Node: Node{Kind: Array, Err: invalid, Fingerprint: 1}, exists: true}, asked), nil
 	} else if err != nil {
 		return nil, err
 	}
-	if own.main() == nil {
+	if r == nil {
 		return t.loadWithoutMetadata(ctx, path, old, own.denied(), asked)
 	}
-	r := t.interpret(path, own, own, old, asked)
 	r.own, r.hadOwn = own, true
 	own.dropData()
 	return r, nil
@@ -114,7 +118,10 @@ func (t *storeTree) loadWithoutMetadata(ctx context.Context, path string, old *r
 		return nil, err
 	}
 	if standIn := copied.documents(path); standIn.main() != nil && !bare.hadOwn {
-		r := t.interpret(path, standIn, nil, old, asked)
+		r, err := t.interpretWithin(ctx, path, standIn, nil, old, asked)
+		if err != nil {
+			return nil, err
+		}
 		r.Expires = earlier(r.Expires, copied.expires)
 		return r, nil
 	}
@@ -140,10 +147,21 @@ func (t *storeTree) dated(r record, asked time.Time) *record {
 	return &r
 }
 
+// interpretWithin is interpret within the memory for parsing. It gives nil if no document says what the node is.
+func (t *storeTree) interpretWithin(ctx context.Context, path string, from, own *documents, old *record, asked time.Time) (r *record, err error) {
+	err = t.withContent(ctx, from.all(), func() error {
+		if from.main() != nil {
+			r = t.interpret(path, from, own, old, asked)
+		}
+		return nil
+	})
+	return r, err
+}
+
 // interpret makes a node of documents. own is nil if they are only copies.
 func (t *storeTree) interpret(path string, from, own *documents, old *record, asked time.Time) *record {
-	const fixedBytes, bytesPerDocumentByte = 2 << 10, 4
-	fingerprint, bytes := from.digest()
+	const fixedBytes = 2 << 10
+	fingerprint := from.fingerprint()
 	if old != nil && old.exists && old.Fingerprint == fingerprint && (old.own == nil) == (own == nil) {
 		return t.dated(*old, asked)
 	}
@@ -153,10 +171,7 @@ func (t *storeTree) interpret(path string, from, own *documents, old *record, as
 		r.Err = &InvalidError{from.main().key, err}
 		return r
 	}
-	for _, copied := range parsed.Consolidated {
-		bytes -= int64(len(copied)) // they are not kept here
-	}
-	r.Footprint = fixedBytes + bytesPerDocumentByte*max(0, bytes)
+	r.Footprint = fixedBytes + parsed.Footprint
 	r.Attributes, r.AttributeTypes, r.Err = parsed.Attributes, parsed.AttributeTypes, parsed.Err
 	if !parsed.IsArray {
 		r.Kind = Group
