@@ -11,14 +11,16 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/target"
 )
 
 // OpenJSON reads the reference file at a key of holder, which the caller keeps open and closes.
+// The file may be compressed with gzip or zstd.
 func OpenJSON(ctx context.Context, holder store.Store, key string, targets target.Resolver) (store.Store, error) {
 	c := &jsonCatalogue{}
-	c.file = newResident(holder, key, c.parse)
+	c.file = newResident(holder, key, inflating(allowance.FromContext(ctx), MaxFileBytes, c.parse))
 	if _, err := c.table(ctx); err != nil {
 		return nil, err
 	}

@@ -36,6 +36,10 @@ func kindOfName(name string) kind {
 		return archive
 	case ".json":
 		return references
+	case ".gz", ".zst", ".zstd":
+		if kindOfName(strings.TrimSuffix(name, path.Ext(name))) == references {
+			return references
+		}
 	}
 	return unknown
 }
@@ -45,6 +49,10 @@ func kindOfContent(ctx context.Context, holder store.Store, key string) (kind, e
 	start, _, err := holder.Get(ctx, key, store.Request{Length: sniffLength})
 	if bytes.HasPrefix(start, []byte("PK")) {
 		return archive, nil
+	}
+	// A compressed tar archive of a store should not be reported as faulty JSON.
+	if reference.IsCompressed(start) && !strings.Contains(path.Base(key), ".tar.") && path.Ext(key) != ".tgz" {
+		return references, nil
 	}
 	// White space, byte-order marks and the zeros of UTF-16 may precede the brace.
 	for _, b := range start {

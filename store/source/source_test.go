@@ -82,11 +82,16 @@ func TestKindsAreRecognised(t *testing.T) {
 	for _, name := range []string{"refs.json", "refs.txt"} {
 		put(name, []byte("\xef\xbb\xbf\n"+`{".zgroup": "{\"zarr_format\": 2}", "x": "data"}`))
 	}
+	// This frame of zstd has one raw block.
+	const frame = "\x28\xb5\x2f\xfd\x20\x1c\xe1\x00\x00" + `{".zgroup":"{}", "x":"data"}`
+	put("refs.json.zst", []byte(frame))
+	put("packed", []byte(frame))
 	web := serve(t, slowstore.Handler(dir, slowstore.Options{}).ServeHTTP)
 	withIndexPages := serve(t, http.FileServer(http.Dir(dir)).ServeHTTP)
 	for _, root := range []string{dir, "file://" + dir, web, withIndexPages} {
 		for _, name := range []string{
 			"plain.zarr", "plain.zarr/node", "bare", "bare/", "two words", "a.zip", "A.ZIP", "download", "refs.json", "refs.txt",
+			"refs.json.zst", "packed",
 		} {
 			storetest.Want(t, open(t, source.Options{}, root+"/"+name), "x", store.Request{}, []byte("data"))
 		}
@@ -102,6 +107,7 @@ func TestBadSourcesAreExplained(t *testing.T) {
 	dir := t.TempDir()
 	put := storetest.Writer(t, dir)
 	put("notes.txt", []byte("hello"))
+	put("store.tar.gz", []byte("\x1f\x8b\x08"))
 	put("page.zip", []byte("<html>"))
 	put("zarr.json", []byte("{}"))
 	web := serve(t, http.NotFound)
@@ -109,6 +115,7 @@ func TestBadSourcesAreExplained(t *testing.T) {
 		"":                                      "empty",
 		dir + "/absent":                         "no such file",
 		dir + "/notes.txt":                      "not a Zarr store",
+		dir + "/store.tar.gz":                   "not a Zarr store",
 		dir + "/page.zip":                       "not a zip archive",
 		dir + "/zarr.json":                      "name the folder",
 		web + "/absent.zip?sig=secret":          "no such key",
