@@ -49,8 +49,7 @@ func explain(err error) error {
 			Advice: "the container is private or missing; give credentials in place of --no-sign-request",
 		}
 	}
-	return &remote.StatusError{
-		Status: failed.StatusCode, Code: failed.ErrorCode, Vague: failed.ErrorCode != "BlobNotFound",
-		Advice: "check the account's credentials and roles, and --no-sign-request",
-	}
+	refused := remote.Refusal(failed.RawResponse, "", failed.ErrorCode, "check the account's credentials and roles, and --no-sign-request")
+	refused.Vague = failed.ErrorCode != "BlobNotFound"
+	return refused
 }

@@ -169,3 +169,12 @@ func (o object) dropOtherVersions(held extents, current store.Info) {
 		}
 	}
 }
+
+// drop removes every extent that holds a part of a range.
+func (o object) drop(info store.Info, offset, length int64) {
+	for _, e := range o.extentsOf(info, offset, length) {
+		if e.start < offset+length && offset < e.end {
+			_ = os.Remove(o.path(e))
+		}
+	}
+}

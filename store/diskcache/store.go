@@ -19,7 +19,7 @@ var errMiss = errors.New("not in the disk cache")
 func (s *cachedStore) Get(ctx context.Context, key string, request store.Request) ([]byte, store.Info, error) {
 	object := s.cache.object(s.identity, key)
 	nearby := object.extentsAround(max(request.Offset, 0))
-	if nearby.mayServe(request) {
+	if !request.Reload && nearby.mayServe(request) {
 		if data, info, err := s.getHeld(ctx, key, request, object); !errors.Is(err, errMiss) {
 			return data, info, err
 		}
@@ -30,6 +30,9 @@ func (s *cachedStore) Get(ctx context.Context, key string, request store.Request
 	}
 	object.dropOtherVersions(nearby, info)
 	offset, _ := request.Clip(info.Size)
+	if request.Reload {
+		object.drop(info, offset, int64(len(data)))
+	}
 	object.save(info, offset, data)
 	if request.Offset < 0 && offset >= regionSize {
 		object.saveExtent(info, 0, nil) // tells the next request for a suffix that it may be held
@@ -56,7 +59,8 @@ func (s *cachedStore) getHeld(ctx context.Context, key string, request store.Req
 	}
 	gap := data[from:to]
 	fetched, _, err := s.Store.Get(ctx, key, store.Request{
-		Offset: offset + from, Length: to - from, IfVersion: info.Version, Allocate: func(n int) []byte { return gap[:n] },
+		Offset: offset + from, Length: to - from, IfVersion: info.Version, Gzip: request.Gzip,
+		Allocate: func(n int) []byte { return gap[:n] },
 	})
 	if errors.Is(err, store.ErrChanged) {
 		return nil, store.Info{}, errMiss

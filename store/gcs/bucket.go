@@ -32,7 +32,7 @@ func (b *backend) Fetch(ctx context.Context, query remote.Query) (response *http
 	if query.Head {
 		response, err = b.describe(ctx, path)
 	} else {
-		span := remote.Query{Offset: query.Offset, Length: query.Length}
+		span := remote.Query{Key: query.Key, Offset: query.Offset, Length: query.Length}
 		response, err = b.service.get(ctx, "/download"+path, url.Values{"alt": {"media"}}, span)
 	}
 	if statusOf(err) == http.StatusNotFound {

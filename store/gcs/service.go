@@ -7,25 +7,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
-	"time"
-
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/google"
 
 	"github.com/zarrfs/zarrfs/store/remote"
 )
 
-const (
-	googleEndpoint = "https://storage.googleapis.com"
-	readOnlyScope  = "https://www.googleapis.com/auth/devstorage.read_only"
-	tokenTimeout   = 20 * time.Second
-)
+const googleEndpoint = "https://storage.googleapis.com"
 
 // Options choose the server and the credentials.
 type Options struct {
@@ -38,7 +30,7 @@ type Options struct {
 type Service struct {
 	client   *remote.Client
 	endpoint string
-	tokens   oauth2.TokenSource // nil if anonymous
+	tokens   *tokens // nil if anonymous
 	payer    string
 	existing sync.Map // the buckets that are known to exist
 }
@@ -52,14 +44,12 @@ func Connect(ctx context.Context, options Options, client *remote.Client) (*Serv
 	s := &Service{client: client, endpoint: endpoint}
 	project := cmp.Or(os.Getenv("GOOGLE_CLOUD_QUOTA_PROJECT"), os.Getenv("GOOGLE_CLOUD_PROJECT"))
 	if !options.Anonymous && endpoint == googleEndpoint {
-		ctx = context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: tokenTimeout})
-		credentials, err := google.FindDefaultCredentials(ctx, readOnlyScope)
-		if err != nil {
-			return nil, fmt.Errorf("no Google credentials were found; pass --no-sign-request for a public bucket, "+
-				"or run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS (%s)", err.Error())
+		var own string
+		var err error
+		if s.tokens, own, err = findTokens(ctx); err != nil {
+			return nil, err
 		}
-		s.tokens = oauth2.ReuseTokenSource(nil, credentials.TokenSource)
-		project = cmp.Or(project, credentials.ProjectID)
+		project = cmp.Or(project, own)
 	}
 	if options.RequesterPays {
 		if s.payer = project; project == "" {
@@ -77,18 +67,17 @@ func (s *Service) get(ctx context.Context, path string, parameters url.Values, s
 	if s.payer != "" {
 		parameters.Set("userProject", s.payer)
 	}
-	request, err := remote.NewRequest(ctx, s.endpoint+path+"?"+parameters.Encode(), span)
+	address := s.endpoint + path + "?" + parameters.Encode()
+	if s.tokens == nil {
+		address += "&" + remote.UniqueQuery()
+	}
+	// Otherwise Google inflates an object that is labelled gzip.
+	span.AcceptGzip = parameters.Has("alt")
+	request, err := remote.NewRequest(ctx, address, span)
 	if err != nil {
 		return nil, err
 	}
-	// Otherwise Google inflates an object that is labelled gzip, and does not say so.
-	if parameters.Has("alt") {
-		request.Header.Set("Accept-Encoding", "gzip")
-	}
-	if err := s.sign(request); err != nil {
-		return nil, err
-	}
-	response, err := s.client.Follow(request)
+	response, err := s.send(request)
 	if err != nil {
 		return nil, err
 	}
@@ -100,27 +89,43 @@ func (s *Service) get(ctx context.Context, path string, parameters url.Values, s
 		return nil, errNoBucket
 	case response.StatusCode == http.StatusBadRequest && strings.Contains(text, "requester pays"):
 		return nil, remote.Final("access denied: the bucket charges its readers; pass --requester-pays")
-	case s.tokens == nil:
-		return nil, &remote.StatusError{Status: response.StatusCode, Advice: "a private bucket needs credentials in place of --no-sign-request"}
 	}
-	return nil, &remote.StatusError{Status: response.StatusCode, Advice: "check the Google account's roles, or pass --no-sign-request for a public bucket"}
+	advice := "check the Google account's roles, or pass --no-sign-request for a public bucket"
+	if s.tokens == nil {
+		advice = "a private bucket needs credentials in place of --no-sign-request"
+	}
+	refusal := remote.Refusal(response, span.Key, "", advice)
+	refusal.Vague = !s.saysAbsent(text)
+	return nil, refusal
 }
 
-var errNoBucket = remote.Final("the bucket does not exist; check its name")
+var (
+	errNoBucket  = remote.Final("the bucket does not exist; check its name")
+	notFoundJSON = regexp.MustCompile(`^\s*\{\s*"error"[^}]*"code":\s*404`)
+)
 
-func (s *Service) sign(request *http.Request) error {
+// saysAbsent tells the text of a 404 from Google, or from an emulator, from that of a proxy.
+func (s *Service) saysAbsent(text string) bool {
+	return strings.Contains(text, "No such object") || notFoundJSON.MatchString(text) ||
+		s.endpoint != googleEndpoint && strings.TrimSpace(text) == "Not Found"
+}
+
+// send signs a request, and sends it once more if its token was refused and another is to be had.
+func (s *Service) send(request *http.Request) (*http.Response, error) {
 	if s.tokens == nil {
-		return nil
+		return s.client.Follow(request, nil)
 	}
-	token, err := s.tokens.Token()
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response.StatusCode < http.StatusInternalServerError {
-		return remote.Final("access denied: the Google credentials were rejected (%s); log in again, "+
-			"or pass --no-sign-request for a public bucket", cmp.Or(refusal.ErrorCode, refusal.Response.Status))
-	} else if err != nil {
-		return fmt.Errorf("renewing the Google credentials: %w", err)
+	for renewed := false; ; renewed = true {
+		used, err := s.tokens.sign(request)
+		if err != nil {
+			return nil, err
+		}
+		response, err := s.client.Follow(request, nil)
+		if err != nil || response.StatusCode != http.StatusUnauthorized || renewed || s.tokens.replace(used) != nil {
+			return response, err
+		}
+		_ = response.Body.Close()
 	}
-	token.SetAuthHeader(request)
-	return nil
 }
 
 // getJSON decodes the reply into document, and returns its headers.

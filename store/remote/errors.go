@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/zarrfs/zarrfs/store"
 )
@@ -18,8 +19,22 @@ type StatusError struct {
 	Code string
 	// Advice says what would help against a denial.
 	Advice string
-	// Vague marks a 404 that may be about the bucket and not the key.
+	// Vague marks a 404 that may not be about the key, but about the bucket, or from a proxy.
 	Vague bool
+
+	// elsewhere is the address that answered, if redirects led away from the key.
+	elsewhere   string
+	rateLimited bool
+}
+
+// Refusal describes an unsuccessful response to a request for a key, or for a listing if key is "".
+func Refusal(response *http.Response, key, code, advice string) *StatusError {
+	e := &StatusError{Status: response.StatusCode, Code: code, Advice: advice}
+	_, e.rateLimited = rateLimit(response, nil)
+	if key != "" {
+		e.elsewhere = elsewhere(response, key)
+	}
+	return e
 }
 
 func (e *StatusError) Error() string {
@@ -27,21 +42,34 @@ func (e *StatusError) Error() string {
 	if e.Code != "" {
 		text += " (" + e.Code + ")"
 	}
-	if e.denied() && e.Advice != "" {
-		text += "; " + e.Advice
+	if e.elsewhere != "" {
+		text += " after a redirect to " + e.elsewhere
+	}
+	switch {
+	case e.Code == "InvalidObjectState", e.Code == "BlobArchived", e.Code == "BlobBeingRehydrated":
+		return text + ": the object is archived in cold storage; restore it first"
+	case !e.transient() && (e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden):
+		return strings.TrimSuffix("access denied: "+text+"; "+e.Advice, "; ")
 	}
 	return text
 }
 
-func (e *StatusError) denied() bool {
-	return e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
+// definite reports that the key is absent.
+func (e *StatusError) definite() bool {
+	return e.Status == http.StatusNotFound && !e.Vague && e.elsewhere == ""
 }
 
-// definite reports that the key is absent.
-func (e *StatusError) definite() bool { return e.Status == http.StatusNotFound && !e.Vague }
+// mayMeanAbsence reports whether any server answers so for an absent key. A 403 that names another
+// cause, or that comes from where the server sent us for the object, is about an object that exists.
+func (e *StatusError) mayMeanAbsence() bool {
+	if e.Status == http.StatusForbidden {
+		return (e.Code == "" || e.Code == "AccessDenied" || e.Code == "Forbidden") && e.elsewhere == "" && !e.rateLimited
+	}
+	return e.Status != http.StatusUnauthorized && !e.rateLimited
+}
 
 func (e *StatusError) transient() bool {
-	return e.Status >= http.StatusInternalServerError && e.Status != http.StatusNotImplemented ||
+	return e.Status >= http.StatusInternalServerError && e.Status != http.StatusNotImplemented || e.rateLimited ||
 		e.Status == http.StatusRequestTimeout || e.Status == http.StatusTooManyRequests || e.Code == "RequestTimeout"
 }
 
@@ -59,16 +87,35 @@ func Final(format string, args ...any) error {
 	return finalError{fmt.Errorf(format, args...)}
 }
 
+// doubtfulError marks an error as an answer that some servers give for an absent key. See store.Denial.
+type doubtfulError struct {
+	error
+	manner string
+	kind   error // store.ErrDenied or store.ErrNotFound
+}
+
+func (e doubtfulError) Unwrap() []error { return []error{e.kind, store.Denial{Manner: e.manner}} }
+
+// chosenAsAbsence reports whether the user has said that an error's status means "no such key".
+func (s *remoteStore) chosenAsAbsence(err error) bool {
+	refusal, ok := errors.AsType[*StatusError](err)
+	return ok && refusal.mayMeanAbsence() && slices.Contains(s.policy.AbsentStatus, refusal.Status)
+}
+
 // failure turns the last error of a Get or Stat into the one that callers see.
 func (s *remoteStore) failure(key string, err error) error {
 	if refusal, ok := errors.AsType[*StatusError](err); ok {
+		manner := fmt.Sprint(refusal.Status, refusal.elsewhere)
+		const remedy = "if this server answers so for absent keys, pass --absent-status"
 		switch {
-		case refusal.definite(), slices.Contains(s.policy.AbsentStatus, refusal.Status):
+		case refusal.definite():
 			err = store.ErrNotFound
-		case refusal.Status == http.StatusForbidden:
-			err = fmt.Errorf("%w: %w; if this server answers so for absent keys, pass --absent-status 403", store.ErrDenied, err)
-		case refusal.denied():
-			err = fmt.Errorf("%w: %w", store.ErrDenied, err)
+		case s.chosenAsAbsence(err):
+			err = doubtfulError{err, manner, store.ErrNotFound}
+		case refusal.Status == http.StatusNotFound:
+			err = doubtfulError{fmt.Errorf("%w, which does not say that the key is absent; %s 404", err, remedy), manner, store.ErrDenied}
+		case refusal.Status == http.StatusForbidden && refusal.mayMeanAbsence():
+			err = doubtfulError{fmt.Errorf("%w; %s 403", err, remedy), manner, store.ErrDenied}
 		}
 	}
 	return scrubbed(s.backend.Locate(key), err)
@@ -93,10 +140,11 @@ func scrubbed(address string, err error) error {
 		store.ErrNotFound, store.ErrDenied, store.ErrChanged, store.ErrTooLarge, store.ErrCannotList,
 		context.Canceled, context.DeadlineExceeded,
 	}
-	return &scrubbedError{
-		text:  address + ": " + scrub(err),
-		kinds: slices.DeleteFunc(kinds, func(kind error) bool { return !errors.Is(err, kind) }),
+	kinds = slices.DeleteFunc(kinds, func(kind error) bool { return !errors.Is(err, kind) })
+	if denial, ok := errors.AsType[store.Denial](err); ok {
+		kinds = append(kinds, denial)
 	}
+	return &scrubbedError{text: address + ": " + scrub(err), kinds: kinds}
 }
 
 func scrub(err error) string { return secrets.ReplaceAllString(err.Error(), "$1") }

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"math"
@@ -22,18 +23,14 @@ const (
 var errMoved = errors.New("the object keeps changing while it is read")
 
 func (s *remoteStore) Get(ctx context.Context, key string, request store.Request) ([]byte, store.Info, error) {
-	if err := store.CheckKey(key); err != nil {
-		return nil, store.Info{}, err
-	}
 	var data []byte
 	var info store.Info
-	patience := s.newPatience(key)
-	err := patience.retry(ctx, func() error {
-		first, err := s.begin(ctx, patience, key, request)
+	err := s.operate(ctx, key, request.Reload, func(ctx context.Context, t *transfer) error {
+		first, err := s.beginAsStored(ctx, t, request)
 		if err != nil {
 			return err
 		}
-		data, err = s.finish(ctx, patience, first, request)
+		data, err = s.finish(ctx, t, first, request)
 		info = first.info
 		if errors.Is(err, store.ErrChanged) && request.IfVersion == "" {
 			return errMoved
@@ -46,9 +43,31 @@ func (s *remoteStore) Get(ctx context.Context, key string, request store.Request
 	return data, info, nil
 }
 
+// beginAsStored is begin for hosts that, like Google's, inflate an object that is labelled gzip
+// unless the client accepts gzip. Accepting it always would make other servers compress, and ignore ranges.
+func (s *remoteStore) beginAsStored(ctx context.Context, t *transfer, request store.Request) (*reply, error) {
+	acceptGzip := request.Gzip && s.inflates.Load()
+	first, err := s.begin(ctx, t, request, acceptGzip)
+	if err != nil || !request.Gzip || acceptGzip || first.start > 0 || len(first.encodings) > 0 {
+		return first, err
+	}
+	start, err := first.peek(len(gzipMagic))
+	if err == nil && bytes.HasPrefix(gzipMagic, start) {
+		return first, nil
+	}
+	first.close()
+	if err != nil {
+		return nil, err
+	}
+	if first, err = s.begin(ctx, t, request, true); err == nil && len(first.encodings) > 0 {
+		s.inflates.Store(true)
+	}
+	return first, err
+}
+
 // begin returns the first reply to a request, which tells the object's size and version.
-func (s *remoteStore) begin(ctx context.Context, p *patience, key string, request store.Request) (*reply, error) {
-	whole := Query{Key: key, ETag: etagOf(request.IfVersion)}
+func (s *remoteStore) begin(ctx context.Context, t *transfer, request store.Request, acceptGzip bool) (*reply, error) {
+	whole := Query{Key: t.key, ETag: etagOf(request.IfVersion), AcceptGzip: acceptGzip}
 	exact := whole
 	exact.Offset = request.Offset
 	if request.Offset >= 0 {
@@ -58,19 +77,19 @@ func (s *remoteStore) begin(ctx context.Context, p *patience, key string, reques
 	if !s.unsplit.Load() && exact.Offset >= 0 && (exact.Length == 0 || exact.Length > partSize) {
 		query.Length = min(partSize, math.MaxInt64-exact.Offset)
 	}
-	first, err := s.ask(ctx, p, query)
+	first, err := s.ask(ctx, t, query)
 	if err == nil && query != exact && first.info.Weak && first.end < first.info.Size {
 		// Without a strong version, nothing would show that the parts belong together.
 		first.close()
 		s.unsplit.Store(true)
-		first, err = s.ask(ctx, p, exact)
+		first, err = s.ask(ctx, t, exact)
 	}
 	if errors.Is(err, errUnusableRange) {
 		s.unsplit.Store(true)
 	} else if query == whole || !refusesRange(err, query) {
 		return first, err
 	}
-	return s.ask(ctx, p, whole)
+	return s.ask(ctx, t, whole)
 }
 
 // refusesRange reports a range past the end, or one of a form that the server does not know.
@@ -80,20 +99,20 @@ func refusesRange(err error, query Query) bool {
 }
 
 // finish reads and closes the first reply, and fetches what it lacks in parallel parts.
-func (s *remoteStore) finish(ctx context.Context, p *patience, first *reply, request store.Request) ([]byte, error) {
+func (s *remoteStore) finish(ctx context.Context, t *transfer, first *reply, request store.Request) ([]byte, error) {
 	if first.info.Size < 0 {
 		defer first.close()
-		return first.collect(request)
+		return first.collect(ctx, request)
 	}
 	offset, length, err := request.Resolve(first.info)
 	if err != nil {
 		first.close()
 		return nil, finalError{err}
 	}
-	data := request.Buffer(length)
-	if length == 0 {
+	data, err := t.allocate(request, length)
+	if err != nil || length == 0 {
 		first.close()
-		return data, nil
+		return data, err
 	}
 	if first.info.Weak {
 		defer first.close()
@@ -105,26 +124,27 @@ func (s *remoteStore) finish(ctx context.Context, p *patience, first *reply, req
 	}
 	held := max(min(length, first.end-offset), 1)
 	if held == length {
-		return data, s.fill(ctx, p, first.info.Version, first, data, offset)
+		return data, s.fill(ctx, t, first.info.Version, first, data, offset)
 	}
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.SetLimit(parallelParts)
-	parts.Go(func() error { return s.fill(ctx, p, first.info.Version, first, data[:held], offset) })
+	defer context.AfterFunc(ctx, first.body.cancel)() // It was asked for before there were parts.
+	parts.Go(func() error { return s.fill(ctx, t, first.info.Version, first, data[:held], offset) })
 	for start := held; start < length; start += partSize {
 		part := data[start:min(start+partSize, length)]
-		parts.Go(func() error { return s.fill(ctx, s.newPatience(p.key), first.info.Version, nil, part, offset+start) })
+		parts.Go(func() error { return s.fill(ctx, t.newTransfer(), first.info.Version, nil, part, offset+start) })
 	}
 	return data, parts.Wait()
 }
 
 // fill reads dst from one version of the object, starting with an open reply if there is one, and
 // resumes wherever a transfer breaks off.
-func (s *remoteStore) fill(ctx context.Context, p *patience, version string, open *reply, dst []byte, offset int64) error {
-	return p.retry(ctx, func() (err error) {
+func (s *remoteStore) fill(ctx context.Context, t *transfer, version string, open *reply, dst []byte, offset int64) error {
+	return t.retry(ctx, func() (err error) {
 		for len(dst) > 0 && err == nil {
 			if open == nil {
-				query := Query{Key: p.key, Offset: offset, Length: int64(len(dst)), ETag: etagOf(version)}
-				if open, err = s.resume(ctx, p, query, version); err != nil {
+				query := Query{Key: t.key, Offset: offset, Length: int64(len(dst)), ETag: etagOf(version)}
+				if open, err = s.resume(ctx, t, query, version); err != nil {
 					return err
 				}
 			}
@@ -137,8 +157,8 @@ func (s *remoteStore) fill(ctx context.Context, p *patience, version string, ope
 	})
 }
 
-func (s *remoteStore) resume(ctx context.Context, p *patience, query Query, version string) (*reply, error) {
-	next, err := s.ask(ctx, p, query)
+func (s *remoteStore) resume(ctx context.Context, t *transfer, query Query, version string) (*reply, error) {
+	next, err := s.ask(ctx, t, query)
 	if err == nil && next.info.Version != version {
 		next.close()
 		return nil, finalError{store.ErrChanged}

@@ -50,13 +50,9 @@ func (s *remoteStore) List(ctx context.Context, folder string) iter.Seq2[store.E
 }
 
 func (s *remoteStore) page(ctx context.Context, folder, token string) (Page, error) {
-	if err := store.CheckKey(folder); err != nil {
-		return Page{}, err
-	}
 	var page Page
-	patience := s.newPatience(folder)
-	err := patience.retry(ctx, func() error {
-		next, cancel, err := hedge(ctx, patience, func(ctx context.Context) (Page, error) {
+	err := s.operate(ctx, folder, true, func(ctx context.Context, t *transfer) error {
+		next, cancel, err := hedge(ctx, t, func(ctx context.Context) (Page, error) {
 			return s.backend.Page(ctx, folder, token)
 		})
 		if err == nil {

@@ -1,5 +1,6 @@
 // Package remote makes a store of anything that answers like an HTTP server. Ranges, versions,
-// parallel parts, retries and the watchdog are here once; a Backend only addresses and signs.
+// parallel parts, retries, redirects and rate limits are here once; a Backend
+// only addresses and signs.
 package remote
 
 import (
@@ -35,6 +36,8 @@ type Query struct {
 	Offset, Length int64
 	// ETag, if set, is for If-Match.
 	ETag string
+	// AcceptGzip allows a reply with that Content-Encoding.
+	AcceptGzip bool
 }
 
 // Range returns the value of the Range header, or "" for the whole object.
@@ -56,7 +59,9 @@ type Policy struct {
 	Timeout time.Duration
 	// AbsentStatus lists the statuses that mean "no such key", besides 404.
 	AbsentStatus []int
-	Log          *zap.Logger
+	// RedirectLifetime is how long a redirect's target is used without asking the origin again.
+	RedirectLifetime time.Duration
+	Log              *zap.Logger
 
 	// answered is set by the first reply. Until then a refused connection is taken for a wrong address.
 	answered atomic.Bool
@@ -67,6 +72,8 @@ type remoteStore struct {
 	policy  *Policy
 	// unsplit is set once the server has shown that an object cannot be put together from parts.
 	unsplit atomic.Bool
+	// inflates is set once the server has inflated a gzip object of its own accord.
+	inflates atomic.Bool
 }
 
 // New returns the store that a backend reaches.
@@ -75,13 +82,9 @@ func New(backend Backend, policy *Policy) store.Store {
 }
 
 func (s *remoteStore) Stat(ctx context.Context, key string) (store.Info, error) {
-	if err := store.CheckKey(key); err != nil {
-		return store.Info{}, err
-	}
 	var info store.Info
-	patience := s.newPatience(key)
-	err := patience.retry(ctx, func() error {
-		reply, err := s.ask(ctx, patience, Query{Key: key, Head: true})
+	err := s.operate(ctx, key, true, func(ctx context.Context, t *transfer) error {
+		reply, err := s.ask(ctx, t, Query{Key: key, Head: true})
 		if err != nil {
 			return err
 		}
@@ -96,7 +99,7 @@ func (s *remoteStore) Stat(ctx context.Context, key string) (store.Info, error) 
 		return store.Info{}, s.failure(key, err)
 	}
 	// A reply to HEAD has no body to explain a refusal, and a signed URL may allow only GET.
-	_, info, err = s.Get(ctx, key, store.Request{Length: 1})
+	_, info, err = s.Get(ctx, key, store.Request{Length: 1, Reload: true})
 	return info, err
 }
 

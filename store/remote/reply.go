@@ -24,28 +24,58 @@ type reply struct {
 	start, end int64
 	encodings  []string
 	body       watchedBody
-	closer     io.Closer
+	// peeked is what has been taken from the body, and is still to be read.
+	peeked []byte
 }
 
-// ask sends one request, or several if the first is not answered in time.
-func (s *remoteStore) ask(ctx context.Context, p *patience, query Query) (*reply, error) {
-	response, cancel, err := hedge(ctx, p, func(ctx context.Context) (*http.Response, error) { //nolint:bodyclose // the reply closes it
-		return s.backend.Fetch(ctx, query)
-	})
-	switch {
-	case hasStatus(err, http.StatusPreconditionFailed):
-		return nil, finalError{store.ErrChanged}
-	case hasStatus(err, s.policy.AbsentStatus...):
-		return nil, finalError{err}
-	case err != nil:
+// ask returns the reply to a query, unless that is a web page in place of the object.
+func (s *remoteStore) ask(ctx context.Context, t *transfer, query Query) (*reply, error) {
+	r, response, err := s.send(ctx, t, query) //nolint:bodyclose // The reply closes it.
+	if err != nil {
 		return nil, err
 	}
-	r := &reply{closer: response.Body, body: watchedBody{body: response.Body, patience: p, cancel: cancel}}
-	if err := r.describe(response); err != nil {
+	if err := s.refusePage(ctx, t, query, r, response); err != nil {
 		r.close()
 		return nil, err
 	}
 	return r, nil
+}
+
+// send sends one request, or several if the first is not answered in time.
+func (s *remoteStore) send(ctx context.Context, t *transfer, query Query) (*reply, *http.Response, error) {
+	response, cancel, err := hedge(ctx, t, func(ctx context.Context) (*http.Response, error) {
+		return s.backend.Fetch(ctx, query)
+	})
+	switch {
+	case hasStatus(err, http.StatusPreconditionFailed):
+		return nil, nil, finalError{store.ErrChanged}
+	case s.chosenAsAbsence(err):
+		return nil, nil, finalError{err}
+	case err != nil:
+		return nil, nil, err
+	}
+	r := &reply{body: watchedBody{body: response.Body, transfer: t, cancel: cancel}}
+	if err := r.describe(response); err != nil {
+		r.close()
+		return nil, nil, err
+	}
+	return r, response, nil
+}
+
+// peek returns the first n bytes of the body, or all of a shorter one, and leaves them to be read.
+func (r *reply) peek(n int) ([]byte, error) {
+	more, err := io.ReadAll(io.LimitReader(&r.body, int64(n-len(r.peeked))))
+	r.peeked = append(r.peeked, more...)
+	return r.peeked[:min(n, len(r.peeked))], err
+}
+
+func (r *reply) Read(dst []byte) (int, error) {
+	if len(r.peeked) == 0 {
+		return r.body.Read(dst)
+	}
+	n := copy(dst, r.peeked)
+	r.peeked = r.peeked[n:]
+	return n, nil
 }
 
 func (r *reply) describe(response *http.Response) error {
@@ -84,11 +114,11 @@ func (r *reply) readAt(dst []byte, offset int64) (int, error) {
 		return 0, fmt.Errorf("the server sent bytes %d to %d, when asked for those from %d", r.start, r.end, offset)
 	}
 	if offset > r.start {
-		if _, err := io.CopyN(io.Discard, &r.body, offset-r.start); err != nil {
+		if _, err := io.CopyN(io.Discard, r, offset-r.start); err != nil {
 			return 0, err
 		}
 	}
-	n, err := io.ReadFull(&r.body, dst[:min(int64(len(dst)), r.end-offset)])
+	n, err := io.ReadFull(r, dst[:min(int64(len(dst)), r.end-offset)])
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
@@ -100,6 +130,5 @@ func (r *reply) close() {
 	if r.body.offset == r.end {
 		_, _ = r.body.Read(make([]byte, 1))
 	}
-	_ = r.closer.Close()
-	r.body.cancel()
+	r.body.close()
 }

@@ -17,12 +17,20 @@ func etagOf(version string) string {
 	return ""
 }
 
+// validatorOf distrusts even the ETag of a file that has just been written. Web servers such as nginx
+// make it of the size and the whole second, so another write may yet follow under the same one.
 func validatorOf(header http.Header) (validator string, weak bool) {
-	if etag := header.Get("ETag"); strings.Trim(etag, `"`) != "" {
-		return etag, strings.HasPrefix(etag, "W/")
-	}
 	age, known := objectAge(header)
-	return header.Get("Last-Modified"), !known || age < settling
+	recent := known && age < settling
+	if etag := header.Get("ETag"); strings.Trim(etag, `"`) != "" {
+		return etag, strings.HasPrefix(etag, "W/") || recent && !fromBucket(header)
+	}
+	return header.Get("Last-Modified"), !known || recent
+}
+
+// fromBucket reports a reply whose ETag changes with every write.
+func fromBucket(header http.Header) bool {
+	return header.Get("X-Amz-Request-Id")+header.Get("X-Goog-Generation")+header.Get("X-Ms-Request-Id") != ""
 }
 
 // objectAge returns how long before a reply its object was written. Both times are the server's, so

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
@@ -38,9 +40,9 @@ func (b *backend) Locate(key string) string {
 func (b *backend) Fetch(ctx context.Context, query remote.Query) (*http.Response, error) {
 	key := b.prefix + query.Key
 	var metadata middleware.Metadata
-	err := b.service.call(ctx, b.bucket, func(inRegion func(*s3.Options)) error {
+	err := b.service.call(ctx, b.bucket, query.Key, func(configure func(*s3.Options)) error {
 		if query.Head {
-			output, err := b.service.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.bucket, Key: &key, RequestPayer: b.payer}, inRegion)
+			output, err := b.service.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.bucket, Key: &key, RequestPayer: b.payer}, configure)
 			if err == nil {
 				metadata = output.ResultMetadata
 			}
@@ -48,28 +50,38 @@ func (b *backend) Fetch(ctx context.Context, query remote.Query) (*http.Response
 		}
 		output, err := b.service.client.GetObject(ctx, &s3.GetObjectInput{
 			Bucket: &b.bucket, Key: &key, RequestPayer: b.payer, Range: optional(query.Range()), IfMatch: optional(query.ETag),
-		}, inRegion)
+		}, configure, func(o *s3.Options) {
+			if query.AcceptGzip {
+				o.APIOptions = append(o.APIOptions, acceptGzip)
+			}
+		})
 		if err == nil {
 			metadata = output.ResultMetadata
 		}
 		return err
 	})
-	if refusal, ok := errors.AsType[*remote.StatusError](err); ok {
-		refusal.Vague = query.Head
-	}
 	if err != nil {
 		return nil, err
 	}
 	return awsmiddleware.GetRawResponse(metadata).(*smithyhttp.Response).Response, nil
 }
 
+// acceptGzip replaces the SDK's own Accept-Encoding before the request is signed.
+func acceptGzip(stack *middleware.Stack) error {
+	if _, err := stack.Finalize.Remove("DisableAcceptEncodingGzip"); err != nil {
+		return err
+	}
+	return smithyhttp.SetHeaderValue("Accept-Encoding", "gzip")(stack)
+}
+
 func (b *backend) Page(ctx context.Context, folder, token string) (remote.Page, error) {
 	prefix := b.prefix + store.Prefix(folder)
 	var output *s3.ListObjectsV2Output
-	err := b.service.call(ctx, b.bucket, func(inRegion func(*s3.Options)) (err error) {
+	err := b.service.call(ctx, b.bucket, "", func(configure func(*s3.Options)) (err error) {
 		output, err = b.service.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
 			Bucket: &b.bucket, Prefix: &prefix, Delimiter: aws.String("/"), ContinuationToken: optional(token), RequestPayer: b.payer,
-		}, inRegion)
+			EncodingType: types.EncodingTypeUrl, // XML cannot hold every character of a key.
+		}, configure)
 		return err
 	})
 	var page remote.Page
@@ -78,11 +90,19 @@ func (b *backend) Page(ctx context.Context, folder, token string) (remote.Page, 
 	} else if err != nil {
 		return page, err
 	}
+	add := func(listed *string) {
+		key := aws.ToString(listed)
+		// Some servers ignore the request for an encoding, and old Ceph leaves the folders as they are.
+		if plain, err := url.QueryUnescape(key); err == nil && output.EncodingType == types.EncodingTypeUrl && strings.HasPrefix(plain, prefix) {
+			key = plain
+		}
+		page.Add(prefix, key)
+	}
 	for _, object := range output.Contents {
-		page.Add(prefix, aws.ToString(object.Key))
+		add(object.Key)
 	}
 	for _, common := range output.CommonPrefixes {
-		page.Add(prefix, aws.ToString(common.Prefix))
+		add(common.Prefix)
 	}
 	if aws.ToBool(output.IsTruncated) {
 		if page.Next = aws.ToString(output.NextContinuationToken); page.Next == "" {

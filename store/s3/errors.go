@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"slices"
+	"strings"
 
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/smithy-go"
@@ -32,7 +34,25 @@ func regionIn(err error) string {
 	return ""
 }
 
-func (s *Service) explain(bucket string, err error) error {
+func codeOf(err error) string {
+	if named, ok := errors.AsType[smithy.APIError](err); ok {
+		return named.ErrorCode()
+	}
+	return ""
+}
+
+func rejectsCredentials(code string) bool {
+	return slices.Contains([]string{"InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken", "TokenRefreshRequired"}, code)
+}
+
+// saysAbsent tells a 404 about the key from one of a proxy, or about something else. Amazon, MinIO,
+// Ceph, R2, SeaweedFS and rclone all answer a GET with NoSuchKey.
+func saysAbsent(response *http.Response, code string) bool {
+	bare := response.ContentLength == 0 && response.Header.Get("X-Amz-Request-Id") != "" && response.Request.Method == http.MethodGet
+	return code == "NoSuchKey" || bare
+}
+
+func (s *Service) explain(bucket, key string, err error) error {
 	if unsent, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
 		return unsent.Err
 	}
@@ -44,18 +64,18 @@ func (s *Service) explain(bucket string, err error) error {
 	if status < http.StatusMultipleChoices {
 		return failed.Err // the body broke off
 	}
-	var code string
-	if named, ok := errors.AsType[smithy.APIError](err); ok {
-		code = named.ErrorCode()
-	} else if status == http.StatusNotFound {
-		return errors.New("HTTP 404 with an unreadable body, which may be about the bucket")
+	code := codeOf(err)
+	if rejectsCredentials(code) {
+		return remote.Final("access denied: the AWS credentials were rejected (%s); check them and --profile, "+
+			"or pass --no-sign-request for a public bucket", code)
 	}
 	switch code {
 	case "NoSuchBucket":
 		return remote.Final("the bucket %q does not exist; check its name and --endpoint-url", bucket)
-	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken", "TokenRefreshRequired":
-		return remote.Final("access denied: the AWS credentials were rejected (%s); check them and --profile, "+
-			"or pass --no-sign-request for a public bucket", code)
+	case "AccessDenied":
+		if strings.Contains(failed.Err.Error(), "kms:") {
+			return remote.Final("access denied: the object is encrypted with a KMS key that these credentials may not use")
+		}
 	case "RequestTimeTooSkewed":
 		return remote.Final("the request was refused because this machine's clock is wrong (%s)", code)
 	case "PermanentRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion":
@@ -68,5 +88,7 @@ func (s *Service) explain(bucket string, err error) error {
 	if s.options.Anonymous {
 		advice = "a private bucket needs credentials in place of --no-sign-request"
 	}
-	return &remote.StatusError{Status: status, Code: code, Advice: advice}
+	refusal := remote.Refusal(failed.Response.Response, key, code, advice)
+	refusal.Vague = !saysAbsent(failed.Response.Response, code)
+	return refusal
 }

@@ -7,12 +7,11 @@ import (
 	"crypto/tls"
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/logging"
 
@@ -31,26 +30,28 @@ type Service struct {
 	options     Options
 	connections *remote.Client
 	client      *s3.Client
-	credentials aws.CredentialsProvider
-	// hadCredentials makes a later failure to renew them worth a retry.
-	hadCredentials atomic.Bool
-	regions        sync.Map // bucket to region, where it is not the configured one
+	keys        *keys    // nil if anonymous
+	regions     sync.Map // bucket to region, where it is not the configured one
 }
 
 // Connect reads the AWS configuration. It sends no request.
 func Connect(ctx context.Context, options Options, counters *store.Counters) (*Service, error) {
-	settings, err := config.LoadDefaultConfig(ctx,
-		config.WithSharedConfigProfile(options.Profile), config.WithRegion(options.Region), config.WithLogger(logging.Nop{}))
+	settings, err := readSettings(ctx, options)
 	if err != nil {
-		return nil, fmt.Errorf("reading the AWS configuration: %s; check --profile", err.Error())
+		return nil, err
 	}
 	var authorities *tls.Config // from AWS_CA_BUNDLE
 	if configured, ok := settings.HTTPClient.(*awshttp.BuildableClient); ok {
 		authorities = configured.GetTransport().TLSClientConfig
 	}
-	s := &Service{options: options, connections: remote.NewClient(counters, authorities), credentials: settings.Credentials}
+	s := &Service{options: options, connections: remote.NewClient(counters, authorities)}
+	if !options.Anonymous {
+		s.keys = &keys{provider: func(ctx context.Context) (aws.CredentialsProvider, error) {
+			settings, err := readSettings(ctx, options)
+			return settings.Credentials, err
+		}}
+	}
 	s.client = s3.NewFromConfig(settings, func(o *s3.Options) {
-		o.HTTPClient = s.connections
 		o.Retryer = aws.NopRetryer{}
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		o.Region = cmp.Or(o.Region, "us-east-1")
@@ -58,11 +59,18 @@ func Connect(ctx context.Context, options Options, counters *store.Counters) (*S
 			o.BaseEndpoint = &options.Endpoint
 		}
 		o.UsePathStyle = o.BaseEndpoint != nil
-		if options.Anonymous {
-			o.Credentials = aws.AnonymousCredentials{}
-		}
+		o.Credentials = aws.AnonymousCredentials{} // Each call brings its own.
 	})
 	return s, nil
+}
+
+func readSettings(ctx context.Context, options Options) (aws.Config, error) {
+	settings, err := config.LoadDefaultConfig(ctx,
+		config.WithSharedConfigProfile(options.Profile), config.WithRegion(options.Region), config.WithLogger(logging.Nop{}))
+	if err != nil {
+		return settings, fmt.Errorf("reading the AWS configuration: %s; check --profile", err.Error())
+	}
+	return settings, nil
 }
 
 // Endpoint returns the server's address, or "" for Amazon's.
@@ -71,49 +79,41 @@ func (s *Service) Endpoint() string { return aws.ToString(s.client.Options().Bas
 // Close ends the idle connections.
 func (s *Service) Close() { s.connections.Close() }
 
-func (s *Service) checkCredentials(ctx context.Context) error {
-	if s.options.Anonymous {
-		return nil
-	}
-	_, err := s.credentials.Retrieve(ctx)
-	switch {
-	case err == nil:
-		s.hadCredentials.Store(true)
-		return nil
-	case s.hadCredentials.Load():
-		return fmt.Errorf("renewing the AWS credentials: %w", err)
-	}
-	const missing = "no AWS credentials were found; pass --no-sign-request for a public bucket, " +
-		"or --profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
-	if aws.IsCredentialsProvider(s.credentials, (*ec2rolecreds.Provider)(nil)) {
-		return remote.Final(missing) // the chain's last resort, whose failure is no news
-	}
-	return remote.Final(missing+" (%s)", err.Error())
-}
-
-// call runs one operation in a bucket's region, which it learns from the first refusal.
-func (s *Service) call(ctx context.Context, bucket string, operation func(inRegion func(*s3.Options)) error) error {
-	if err := s.checkCredentials(ctx); err != nil {
-		return err
-	}
-	for moved := false; ; moved = true {
-		var used string
+// call runs one operation on a key of a bucket, or on its listing if the key is "". From a refusal it
+// learns the bucket's region, or that the credentials must be read again.
+func (s *Service) call(ctx context.Context, bucket, key string, operation func(configure func(*s3.Options)) error) error {
+	for moved, renewed := false, false; ; {
+		sender := &sender{connections: s.connections}
+		if s.keys != nil {
+			var err error
+			if sender.credentials, err = s.keys.get(ctx); err != nil {
+				return err
+			}
+		}
 		err := operation(func(o *s3.Options) {
 			if region, ok := s.regions.Load(bucket); ok {
 				o.Region = region.(string)
 			}
-			used = o.Region
+			if s.keys != nil {
+				o.Credentials = credentials.StaticCredentialsProvider{Value: sender.credentials}
+			}
+			o.HTTPClient, sender.region = sender, o.Region
 		})
 		if err == nil {
 			return nil
 		}
+		if s.keys != nil && !renewed && rejectsCredentials(codeOf(err)) && s.keys.replace(ctx, sender.credentials) {
+			renewed = true
+			continue
+		}
 		region := regionIn(err)
-		if region == "" || region == used {
-			return s.explain(bucket, err)
+		if region == "" || region == sender.region {
+			return s.explain(bucket, key, err)
 		}
 		if moved || s.options.Region != "" {
-			return remote.Final("wrong region: the bucket is in %s, not %s; pass --region %[1]s", region, used)
+			return remote.Final("wrong region: the bucket is in %s, not %s; pass --region %[1]s", region, sender.region)
 		}
 		s.regions.Store(bucket, region)
+		moved = true
 	}
 }

@@ -87,7 +87,7 @@ func TestRefusalsAreToldApart(t *testing.T) {
 		{"gs", 404, "", "does not exist", false},
 		{"gs", 403, "", "--no-sign-request", true},
 		{"az", 404, "ContainerNotFound", "does not exist", false},
-		{"az", 404, "ResourceNotFound", "--no-sign-request", true},
+		{"az", 404, "ResourceNotFound", "--no-sign-request", false},
 		{"az", 403, "AuthenticationFailed", "credentials were rejected", false},
 	} {
 		t.Run(fmt.Sprint(c.scheme, c.status, c.code), func(t *testing.T) {
@@ -107,7 +107,7 @@ func TestRefusalsAreToldApart(t *testing.T) {
 			for _, last = range s.List(t.Context(), "") {
 				break
 			}
-			if last == nil || errors.Is(last, store.ErrCannotList) != c.denied {
+			if last == nil || errors.Is(last, store.ErrCannotList) != (c.denied || c.code == "ResourceNotFound") {
 				t.Errorf("List: %v", last)
 			}
 		})

@@ -3,9 +3,10 @@ package web
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/zarrfs/zarrfs/store"
@@ -59,32 +60,36 @@ func (b *backend) Fetch(ctx context.Context, query remote.Query) (*http.Response
 		password, _ := b.user.Password()
 		request.SetBasicAuth(b.user.Username(), password)
 	}
-	response, err := b.client.Follow(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, failed.Err
-	} else if err != nil {
+	response, err := b.client.Follow(request, nil)
+	if err != nil {
 		return nil, err
 	}
 	if text, refused := remote.Refused(response); refused {
-		return nil, refusal(response.StatusCode, text)
-	}
-	if response.Request != request && strings.HasSuffix(response.Request.URL.Path, "/") {
-		_ = response.Body.Close()
-		return nil, remote.Final("the server redirects to a folder where a file should be")
+		return nil, refusal(response, query.Key, text)
 	}
 	return response, nil
 }
 
+var errorCode = regexp.MustCompile(`<Code>([\w.]{1,64})</Code>`)
+
 // refusal knows the words of buckets, since they are often read through their plain URLs.
-func refusal(status int, text string) error {
-	switch {
-	case strings.Contains(text, "<Code>NoSuchBucket<"), strings.Contains(text, "<Code>ContainerNotFound<"):
-		return remote.Final("the bucket does not exist; check its name")
-	case strings.Contains(text, "<Code>SignatureDoesNotMatch<"), strings.Contains(text, "<Code>AuthenticationFailed<"),
-		strings.Contains(text, "<Code>ExpiredToken<"), strings.Contains(text, "<Message>Request has expired<"):
-		return remote.Final("HTTP %d: the URL's signature is wrong or has expired; get a new signed URL", status)
+func refusal(response *http.Response, key, text string) error {
+	code := ""
+	if match := errorCode.FindStringSubmatch(text); match != nil {
+		code = match[1]
 	}
-	return &remote.StatusError{Status: status, Advice: "check the URL's credentials or signature"}
+	switch {
+	case code == "NoSuchBucket", code == "ContainerNotFound":
+		return remote.Final("the bucket does not exist; check its name")
+	case code == "SignatureDoesNotMatch", code == "AuthenticationFailed", code == "ExpiredToken", strings.Contains(text, "<Message>Request has expired<"):
+		return remote.Final("HTTP %d: the URL's signature is wrong or has expired; get a new signed URL", response.StatusCode)
+	case response.Header.Get("Cf-Mitigated") != "":
+		return remote.Final("HTTP %d: the site's firewall admits only browsers; ask its owner for access", response.StatusCode)
+	}
+	advice := fmt.Sprintf("check the URL's signature, or give credentials for %s in ~/.netrc or with --token-file", response.Request.URL.Hostname())
+	refused := remote.Refusal(response, key, code, advice)
+	refused.Vague = code != "" && code != "NoSuchKey" && code != "BlobNotFound"
+	return refused
 }
 
 func (b *backend) Page(context.Context, string, string) (remote.Page, error) {
