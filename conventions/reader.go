@@ -109,11 +109,12 @@ func (r *Reader) Read(ctx context.Context, array Member) (*Model, error) {
 			s.ancestors = append(s.ancestors, Member{node, above[i]})
 		}
 	}
-	for _, read := range []func(context.Context, *subject) error{r.readImage, r.readCompanions, r.readPlace} {
+	for _, read := range []func(context.Context, *subject) error{r.readImage, r.readCompanions} {
 		if err := read(ctx, s); err != nil {
 			return nil, err
 		}
 	}
+	s.readPlace()
 	s.assignByName()
 	inferImage(s)
 	return s.Model, nil

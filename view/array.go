@@ -61,6 +61,9 @@ func (v *View) arrayRecipe(ctx context.Context, at place, f format, cut *selecti
 			return nil, refusal{err}
 		}
 	}
+	if !f.valuesOnly && f.extension != extensionNetCDF {
+		shown = shown.Interpreted()
+	}
 	if !f.fits(shown) {
 		return nil, refusal{fmt.Errorf("an array of %s with shape %v does not fit the format", shown.Array.Type, shown.Array.Shape)}
 	}

@@ -1,0 +1,73 @@
+package zarrcore
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/zarrfs/zarrfs/zarrcore/dtype"
+	"github.com/zarrfs/zarrfs/zarrcore/meta"
+	"github.com/zarrfs/zarrfs/zarrcore/strided"
+)
+
+// Converted returns the array with each element converted as it is read. The description has the same shape, and
+// both types are of a fixed size.
+func (a *Array) Converted(d meta.Description, convert dtype.Converter) *Array {
+	return &Array{Description: d, source: &converted{a.source, a.Type.Size, convert}, grain: a.grain}
+}
+
+// Progression makes a one-dimensional array of float64, whose element i is origin + i*step. It takes no memory.
+func Progression(dimension string, length int64, origin, step float64) *Array {
+	const chunkLength = 1 << 16
+	t := dtype.Named("float64")
+	d := meta.Description{
+		Shape: []int64{length}, ChunkShape: []int64{max(1, min(length, chunkLength))}, Dimensions: []string{dimension},
+		Type: t, Fill: t.Zero(),
+	}
+	return &Array{Description: d, source: progression{origin, step}, grain: grain{shape: d.Shape}}
+}
+
+type converted struct {
+	inner     source
+	innerSize int
+	convert   dtype.Converter
+}
+
+func (c *converted) cover(b *Batch, r region) {
+	if r.into == nil || r.into.bytes == nil {
+		c.inner.cover(b, r)
+		return
+	}
+	size := r.into.itemSize
+	shape, strides := make([]int64, len(r.axes)), make([]int64, len(r.axes))
+	for i, axis := range r.axes {
+		shape[i], strides[i] = axis.count, axis.stride*int64(size)
+	}
+	// The inner elements go to a buffer of their own, side by side.
+	dense, count := r, int64(1)
+	dense.axes = slices.Clone(r.axes)
+	for i := range slices.Backward(shape) {
+		dense.axes[i].stride, count = count, count*shape[i]
+	}
+	unconverted := make([]byte, count*int64(c.innerSize))
+	dense.into, dense.at = &target{bytes: unconverted, itemSize: c.innerSize}, 0
+	c.inner.cover(b, dense)
+	b.After(func() {
+		items := make([]byte, count*int64(size))
+		c.convert(items, unconverted)
+		strided.Copy(r.into.bytes[r.at*int64(size):], items, shape, strides, strided.RowMajor(shape, size), size)
+	})
+}
+
+type progression struct{ origin, step float64 }
+
+func (p progression) cover(_ *Batch, r region) {
+	if r.into == nil || r.into.bytes == nil {
+		return
+	}
+	axis := r.axes[0]
+	for i := range axis.count {
+		value := p.origin + float64(axis.start+i*axis.step)*p.step
+		binary.LittleEndian.PutUint64(r.into.bytes[(r.at+i*axis.stride)*8:], math.Float64bits(value))
+	}
+}
