@@ -24,6 +24,9 @@ type vector struct {
 	chain        *Chain
 	shape        []int64
 	stored, fill []byte
+	// near is set for a lossy codec: another decoder's bytes, from which each may differ by the tolerance.
+	near      []byte
+	tolerance int64
 }
 
 var vectors = sync.OnceValue(func() (all []vector) {
@@ -31,6 +34,7 @@ var vectors = sync.OnceValue(func() (all []vector) {
 		s := settings{Object: must(jsondoc.ParseObject(line))}
 		v := vector{name: s.Text("name"), sum: s.Text("sha256"), stored: must(base64.StdEncoding.DecodeString(s.Text("stored")))}
 		v.shape = s.integers("shape", len(s.List("shape")))
+		v.near, v.tolerance = s.base64("near"), s.integer("tolerance", 0, 0, 255)
 		if s.Value("codecs") != nil {
 			t := must(dtype.ParseV3(s.Value("data_type")))
 			v.fill = must(t.ParseFill(s.Value("fill_value")))
@@ -45,7 +49,11 @@ var vectors = sync.OnceValue(func() (all []vector) {
 
 func (v vector) check(t *testing.T, got []byte, err error) {
 	t.Helper()
-	if sum := sha256.Sum256(got); err != nil || hex.EncodeToString(sum[:]) != v.sum {
+	sum := sha256.Sum256(got)
+	right := hex.EncodeToString(sum[:]) == v.sum || v.tolerance > 0 && slices.EqualFunc(got, v.near, func(a, b byte) bool {
+		return int64(max(a, b)-min(a, b)) <= v.tolerance
+	})
+	if err != nil || !right {
 		t.Errorf("%s %v: got %.32x, error %v", v.name, v.chain.Names(), got, err)
 	}
 }
@@ -67,7 +75,9 @@ func TestTruncationIsAnErrorAndDamageNoPanic(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for _, v := range vectors() {
 		for _, length := range []int{0, 1, len(v.stored) / 2, len(v.stored) - 1} {
-			if _, err := decode(v.chain, v.stored[:length], v.shape...); err == nil {
+			if got, err := decode(v.chain, v.stored[:length], v.shape...); err == nil && slices.Contains(v.chain.Names(), "imagecodecs_lzw") {
+				v.check(t, got, nil) // only the end code is missing
+			} else if err == nil {
 				t.Errorf("%s %v: %d of %d bytes were accepted", v.name, v.chain.Names(), length, len(v.stored))
 			}
 		}
@@ -169,6 +179,14 @@ func FuzzShards(f *testing.F) { fuzzVectors(f, "shards") }
 func FuzzStrings(f *testing.F) { fuzzVectors(f, "strings") }
 
 func FuzzCompressors(f *testing.F) { fuzzVectors(f, "compressors") }
+
+func FuzzPcodec(f *testing.F) { fuzzVectors(f, "pcodec") }
+
+func FuzzTIFF(f *testing.F) { fuzzVectors(f, "tiff") }
+
+func FuzzPNG(f *testing.F) { fuzzVectors(f, "png") }
+
+func FuzzJPEG(f *testing.F) { fuzzVectors(f, "jpeg") }
 
 // FuzzBlosc also requires that whatever decodes by range agrees with the whole.
 func FuzzBlosc(f *testing.F) {
