@@ -222,3 +222,21 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		wantError(t, err, part)
 	}
 }
+
+func TestProcessorsReachBloscWithinShards(t *testing.T) {
+	const size = 64 << 20
+	one := v3(`[{"name":"sharding_indexed","configuration":{"chunk_shape":[67108864],"codecs":["bytes","blosc"]}}]`, "uint8", 1)
+	four := one.WithProcessors(4)
+	if a, b := one.Sharding().Inner.Scratch(size), four.Sharding().Inner.Scratch(size); b != 4*a || four.Scratch(size)-one.Scratch(size) != b-a {
+		t.Errorf("a sub-chunk takes %d bytes of scratch on one processor, and %d on four", a, b)
+	}
+	told := 0
+	probe := v3(`["bytes","blosc"]`, "uint8", 1)
+	probe.bytes[0].decodeParallel = func(dst, _ []byte, processors int) (int, error) {
+		told = processors
+		return len(dst), nil
+	}
+	if _, err := decode(probe.WithProcessors(4), nil, 1); err != nil || told != 4 {
+		t.Errorf("Blosc was told of %d processors, error %v", told, err)
+	}
+}

@@ -106,8 +106,20 @@ func (c *binCoder) decode(r *reader, latents []uint64) {
 
 // chooseBins decodes the bins of n latents. Like the functions below, it returns the position after what it read.
 func (c *binCoder) chooseBins(w *window, position uint, n int) uint {
+	position = c.decodeRounds(w, position, n/lanes)
+	// Only a chunk's last latents can fall short of a round, so no state follows theirs.
+	for lane := range n % lanes {
+		s := &c.states[c.current[lane]%maxStates]
+		c.chosen[n&^(lanes-1)+lane] = s.bin
+		position += uint(s.bits)
+	}
+	return position
+}
+
+// decodeRoundsPortable decodes the bins of some rounds, in which each lane gives one.
+func (c *binCoder) decodeRoundsPortable(w *window, position uint, rounds int) uint {
 	s0, s1, s2, s3 := uint64(c.current[0]), uint64(c.current[1]), uint64(c.current[2]), uint64(c.current[3])
-	for i := 0; i+lanes <= n; i += lanes {
+	for i := 0; i < rounds*lanes; i += lanes {
 		// One load has enough bits for all lanes.
 		input, chosen := w.peek(position), c.chosen[i&(batchLength-lanes):]
 		s := &c.states[s0%maxStates]
@@ -124,12 +136,6 @@ func (c *binCoder) chooseBins(w *window, position uint, n int) uint {
 		position += uint(s.bits)
 	}
 	c.current = [lanes]uint16{uint16(s0), uint16(s1), uint16(s2), uint16(s3)}
-	// Only a chunk's last latents can fall short of a round, so no state follows theirs.
-	for lane := range n % lanes {
-		s := &c.states[c.current[lane]%maxStates]
-		c.chosen[n&^(lanes-1)+lane] = s.bin
-		position += uint(s.bits)
-	}
 	return position
 }
 

@@ -168,30 +168,33 @@ func corrected[W word](product W, correction uint64) W {
 	return floatOfLatent(latentOfFloat(product) + W(correction) + 1<<(width[W]()-1))
 }
 
-// In the three functions below, magnitudes count the integers for as long as the float type has them all, and count
-// floats from there on.
+// The magnitudes of multiples count the integers for as long as the float type has them all, and count floats from
+// there on. These are those limits, as numbers and as the bits of floats.
+const (
+	exactFloat16, exactFloat16Bits = 1 << 11, (15 + 11) << 10
+	exactFloat32, exactFloat32Bits = 1 << 24, (127 + 24) << 23
+	exactFloat64, exactFloat64Bits = 1 << 53, (1023 + 53) << 52
+)
 
 func multiplyFloat32(dst []uint32, multiples, corrections *batch, baseLatent uint32) {
-	const exact, exactBits = 1 << 24, (127 + 24) << 23
 	base := math.Float32frombits(floatOfLatent(baseLatent))
-	for i, latent := range multiples[:len(dst)] {
-		sign, magnitude := splitMultiple(uint32(latent))
+	for i := multiplyFloat32Vectors(dst, multiples, corrections, base); i < len(dst); i++ {
+		sign, magnitude := splitMultiple(uint32(multiples[i]))
 		bits := math.Float32bits(float32(int32(magnitude)))
-		if magnitude >= exact {
-			bits = magnitude - exact + exactBits
+		if magnitude >= exactFloat32 {
+			bits = magnitude - exactFloat32 + exactFloat32Bits
 		}
 		dst[i] = corrected(math.Float32bits(math.Float32frombits(bits^sign)*base), corrections[i])
 	}
 }
 
 func multiplyFloat64(dst []uint64, multiples, corrections *batch, baseLatent uint64) {
-	const exact, exactBits = 1 << 53, (1023 + 53) << 52
 	base := math.Float64frombits(floatOfLatent(baseLatent))
 	for i, latent := range multiples[:len(dst)] {
 		sign, magnitude := splitMultiple(latent)
 		bits := math.Float64bits(float64(int64(magnitude)))
-		if magnitude >= exact {
-			bits = magnitude - exact + exactBits
+		if magnitude >= exactFloat64 {
+			bits = magnitude - exactFloat64 + exactFloat64Bits
 		}
 		dst[i] = corrected(math.Float64bits(math.Float64frombits(bits^sign)*base), corrections[i])
 	}
@@ -200,12 +203,12 @@ func multiplyFloat64(dst []uint64, multiples, corrections *batch, baseLatent uin
 var fromFloat16, toFloat16 = dtype.Named("float16").FloatCodec()
 
 func multiplyFloat16(dst []uint16, multiples, corrections *batch, baseLatent uint16) {
-	const exact, exactBits, infinity, quiet = 1 << 11, (15 + 11) << 10, 0x7c00, 0x0200
+	const infinity, quiet = 0x7c00, 0x0200
 	base := fromFloat16(uint64(floatOfLatent(baseLatent)))
 	for i, latent := range multiples[:len(dst)] {
 		sign, magnitude := splitMultiple(uint16(latent))
-		bits := magnitude - exact + exactBits
-		if magnitude < exact {
+		bits := magnitude - exactFloat16 + exactFloat16Bits
+		if magnitude < exactFloat16 {
 			bits = uint16(toFloat16(float64(magnitude)))
 		}
 		product := bits ^ sign | quiet // a NaN keeps its payload, as it does in a processor's multiplication
