@@ -33,8 +33,12 @@ func describe(stat *unix.Stat_t) (store.Info, error) {
 	if stat.Ctim.Nsec == 0 {
 		tick = coarseTick
 	}
-	age := time.Since(time.Unix(stat.Ctim.Unix()))
-	return store.Info{Size: stat.Size, Version: string(version), Weak: age.Abs() < tick, Modified: time.Unix(stat.Mtim.Unix())}, nil
+	// Unlike the mtime, the ctime cannot be set back by cp -p or rsync.
+	changed := time.Unix(stat.Ctim.Unix())
+	return store.Info{
+		Size: stat.Size, Version: string(version), Weak: time.Since(changed).Abs() < tick,
+		Written: changed.Add(tick), Modified: time.Unix(stat.Mtim.Unix()),
+	}, nil
 }
 
 // written reports whether an open file's content may have changed. Being replaced by a rename
@@ -53,29 +57,14 @@ func letWriterFinish(ctx context.Context, attempt int) error {
 	}
 }
 
+const openFlags = unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NOCTTY
+
 func open(path string, flags int) (fd int, err error) {
 	err = uninterrupted(func() (err error) {
-		fd, err = unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOCTTY|flags, 0)
+		fd, err = unix.Open(path, openFlags|flags, 0)
 		return err
 	})
 	return fd, err
-}
-
-func readFull(fd int, dst []byte, offset int64) error {
-	const largestRead = 1 << 30 // macOS refuses 2 GiB
-	for len(dst) > 0 {
-		n, err := unix.Pread(fd, dst[:min(len(dst), largestRead)], offset)
-		switch {
-		case errors.Is(err, unix.EINTR):
-		case err != nil:
-			return err
-		case n == 0:
-			return store.ErrChanged
-		default:
-			dst, offset = dst[n:], offset+int64(n)
-		}
-	}
-	return nil
 }
 
 // uninterrupted repeats a system call that a signal broke off, as network file systems allow.

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,11 @@ import (
 
 // Encloses implements store.Linking.
 func (d *directory) Encloses(key string) bool {
+	inside, _ := watched(context.Background(), d, key, func(*call) (bool, error) { return d.encloses(key), nil })
+	return inside
+}
+
+func (d *directory) encloses(key string) bool {
 	root, err := filepath.EvalSymlinks(d.root)
 	if err != nil {
 		return false

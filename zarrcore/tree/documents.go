@@ -12,6 +12,7 @@ import (
 
 	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/store"
+	"github.com/zarrfs/zarrfs/store/watchdog"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
@@ -125,7 +126,7 @@ func (t *storeTree) outcome(d document, err error) (document, error) {
 	case errors.Is(err, store.ErrDenied) && t.store.Remote():
 		d.denied = err
 	case errors.Is(err, store.ErrNotFound):
-	case t.store.Remote() || errors.Is(err, fs.ErrNotExist):
+	case t.store.Remote() || errors.Is(err, fs.ErrNotExist) || errors.Is(err, watchdog.ErrNoProgress) || errors.Is(err, context.Canceled):
 		return d, fmt.Errorf("reading metadata: %w", err)
 	default:
 		// A local failure, such as a dangling link, is that of this one node.
