@@ -24,6 +24,7 @@ type Memo struct {
 	flights map[any]*flight
 	// Values that would crowd out the others are kept apart, in memory that is borrowed from lender.
 	small, large shelf
+	largeBytes   int64
 	lender       *allowance.Budget
 }
 
@@ -49,12 +50,14 @@ func NewMemo(capacity int64) *Memo {
 	return &Memo{small: shelf{capacity: capacity}, items: map[any]*list.Element{}, flights: map[any]*flight{}}
 }
 
-// BorrowFrom lets large values, such as vast consolidated metadata, take up to half of --memory from the chunks.
-// They would otherwise be pushed out by the very values that are made from them. Call it before the first use.
-func (m *Memo) BorrowFrom(b *allowance.Budget) { m.lender, m.large.capacity = b, b.Memory/2 }
+// BorrowFrom lets values of more than largeBytes take up to mostBytes from the chunks. Vast consolidated metadata,
+// for one, would otherwise be pushed out by the very nodes that are found through it. Call it before the first use.
+func (m *Memo) BorrowFrom(b *allowance.Budget, largeBytes, mostBytes int64) {
+	m.lender, m.largeBytes, m.large.capacity = b, largeBytes, mostBytes
+}
 
 func (m *Memo) shelfOf(item memoItem) *shelf {
-	if m.lender != nil && item.size > m.small.capacity/2 {
+	if m.lender != nil && item.size > m.largeBytes {
 		return &m.large
 	}
 	return &m.small

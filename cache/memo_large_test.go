@@ -9,7 +9,7 @@ import (
 
 func TestALargeValueBorrowsAndOutlastsTheSmallOnes(t *testing.T) {
 	budget, m := allowance.New(64<<20, 1), NewMemo(1<<20)
-	m.BorrowFrom(budget)
+	m.BorrowFrom(budget, 512<<10, 32<<20)
 	loads := map[int]int{}
 	remember := func(key int, size int64) {
 		_, err := Remember(t.Context(), m, key, func(*int) bool { return true }, func(context.Context, *int) (*int, int64, error) {
@@ -29,6 +29,6 @@ func TestALargeValueBorrowsAndOutlastsTheSmallOnes(t *testing.T) {
 	}
 	remember(-2, 15<<20)
 	if borrowed := budget.Memory - budget.ChunkBytes(); borrowed>>20 != 15 {
-		t.Errorf("%d bytes are borrowed, though both values together pass half of the memory", borrowed)
+		t.Errorf("%d bytes are borrowed, though both values together pass the limit", borrowed)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/source"
 	"github.com/zarrfs/zarrfs/view"
@@ -39,7 +40,10 @@ func (f *readFlags) wire() (*wiring, error) {
 		return nil, err
 	}
 	w := &wiring{log: log, counters: new(store.Counters)}
+	budget := allowance.New(cmp.Or(int64(f.memory), defaultMemory()), spareThreads())
+	limitHeap(budget.Memory)
 	options := f.store
+	options.Budget = budget
 	options.CacheSize, options.Counters, options.Log = int64(f.cacheSize), w.counters, log
 	if options.CacheDir != "" {
 		if options.CacheDir, err = filepath.Abs(options.CacheDir); err != nil {
@@ -52,12 +56,8 @@ func (f *readFlags) wire() (*wiring, error) {
 	if w.opener, err = source.NewOpener(options); err != nil {
 		return nil, err
 	}
-	memory := int64(f.memory)
-	if memory == 0 {
-		memory = defaultMemory()
-	}
-	limitHeap(memory)
-	w.engine = zarrcore.NewEngine(zarrcore.Options{Memory: memory, Processors: spareThreads(), TTL: f.ttl.of, PadShortChunks: f.padShortChunks})
+	w.engine = zarrcore.NewEngine(zarrcore.Options{Memory: budget.Memory, Processors: budget.Processors, TTL: f.ttl.of, PadShortChunks: f.padShortChunks})
+	w.engine.Memo.BorrowFrom(budget, budget.Of(allowance.Metadata)/2, budget.Memory/2)
 	return w, nil
 }
 

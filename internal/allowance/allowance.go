@@ -32,6 +32,8 @@ const (
 	Building
 	// Rendering is the values that are being turned into text or compared, with their results.
 	Rendering
+	// Indexing is the reference files and the like that are being fetched and parsed.
+	Indexing
 	// SourceIndexes find keys inside a source: partitions of references, checkpoints in a zip file.
 	SourceIndexes
 	// Chunks are cached chunks, shard indexes and the loads in flight. They get what the others leave.
@@ -46,7 +48,7 @@ const (
 
 // table gives each use its piece of Overhead, and its parts of a larger --memory.
 var table = [Chunks]struct{ fixed, parts int64 }{
-	Program:         {30 * mebibyte, 0},
+	Program:         {28 * mebibyte, 0},
 	Garbage:         {14 * mebibyte, 0},
 	KernelBuffers:   {24 * mebibyte, 2},
 	FileInodes:      {12 * mebibyte, 2},
@@ -56,6 +58,7 @@ var table = [Chunks]struct{ fixed, parts int64 }{
 	Parsing:         {4 * mebibyte, 1},
 	Building:        {4 * mebibyte, 1},
 	Rendering:       {8 * mebibyte, 1},
+	Indexing:        {2 * mebibyte, 0},
 	SourceIndexes:   {8 * mebibyte, 1},
 }
 

@@ -18,7 +18,7 @@ type Budget struct {
 	// Processors is how many the process may use. GOMAXPROCS does not tell, since the daemon raises it.
 	Processors int
 	// Work that passes several gates does so in this order, and each only once, so that it cannot deadlock.
-	Parsing, Building, Rendering *Gate
+	Building, Parsing, Rendering, Indexing *Gate
 
 	borrowed atomic.Int64
 	mu       sync.Mutex
@@ -28,7 +28,8 @@ type Budget struct {
 // New makes a budget. Zeros stand for 256 MiB and for GOMAXPROCS.
 func New(memory int64, processors int) *Budget {
 	b := &Budget{Memory: cmp.Or(memory, smallMemory), Processors: cmp.Or(processors, runtime.GOMAXPROCS(0))}
-	b.Parsing, b.Building, b.Rendering = newGate(b, Parsing), newGate(b, Building), newGate(b, Rendering)
+	b.Building, b.Parsing = newGate(b, Building), newGate(b, Parsing)
+	b.Rendering, b.Indexing = newGate(b, Rendering), newGate(b, Indexing)
 	return b
 }
 

@@ -28,8 +28,8 @@ func TestAGateAdmitsUntilItIsFullAndBorrowsTheExcess(t *testing.T) {
 			if got := inside.Load(); got != min(left, 2) {
 				t.Fatalf("%d are inside, of %d", got, left)
 			}
-			if got := b.Memory - b.ChunkBytes(); left > 1 && got != g.Size()/2 {
-				t.Fatalf("%d bytes are borrowed, want %d", got, g.Size()/2)
+			if got := b.Memory - b.ChunkBytes(); left > 1 && got != g.Size()/2*3-b.Of(Rendering) {
+				t.Fatalf("%d bytes are borrowed", got)
 			}
 			leave <- struct{}{}
 		}

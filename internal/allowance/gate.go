@@ -5,12 +5,13 @@ import (
 	"sync"
 )
 
-// Gate bounds the memory of work in progress. Work enters in order of arrival for as long as any of the
-// allowance is free, whatever it needs, and borrows the excess. So large work neither starves nor has to
-// wait for slow work to drain, and the allowance is passed by at most one piece of work.
+// Gate bounds the memory of work in progress. Its size is an allowance and a sixteenth of --memory, and what is in
+// use beyond the allowance is borrowed. Work enters in order of arrival for as long as the gate is not full,
+// whatever it needs. So large work neither starves nor has to wait for slow work to drain, and the size is passed
+// by at most one piece of work.
 type Gate struct {
-	budget *Budget
-	size   int64
+	budget          *Budget
+	allowance, size int64
 	// open holds one token while used is below size. A channel serves its receivers in order.
 	open chan struct{}
 
@@ -22,12 +23,12 @@ type Gate struct {
 const negligible = 64 << 10
 
 func newGate(b *Budget, use Use) *Gate {
-	g := &Gate{budget: b, size: b.Of(use), open: make(chan struct{}, 1)}
+	g := &Gate{budget: b, allowance: b.Of(use), size: b.Of(use) + b.Memory/16, open: make(chan struct{}, 1)}
 	g.open <- struct{}{}
 	return g
 }
 
-// Size is the gate's allowance.
+// Size is how many bytes fill the gate.
 func (g *Gate) Size() int64 { return g.size }
 
 // Do runs work that needs so many bytes, once there is room. Cancelling ctx ends only the wait.
@@ -52,7 +53,7 @@ func (g *Gate) add(bytes int64) {
 	g.used += bytes
 	after := g.used
 	g.mu.Unlock()
-	g.budget.Borrow(max(after, g.size) - max(before, g.size))
+	g.budget.Borrow(max(after, g.allowance) - max(before, g.allowance))
 	if after < g.size && (bytes > 0 || before >= g.size) {
 		g.open <- struct{}{}
 	}

@@ -9,12 +9,15 @@ import (
 	"time"
 
 	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/target"
 )
 
 const (
 	// A file is read in pieces, so that it is never held whole beside what is made of it.
+	// The first piece tells the file's size, and with it how much memory to wait for.
+	firstPieceBytes  = 256 << 10
 	localPieceBytes  = 4 << 20
 	remotePieceBytes = 32 << 20
 
@@ -24,9 +27,12 @@ const (
 
 // file is a reference file, and the way to parse it.
 type file[T any] struct {
+	budget *allowance.Budget
 	holder store.Store
 	key    string
 	parse  func(io.Reader) (T, error)
+	// memoryPerByte is about what it takes to parse a byte of the file.
+	memoryPerByte int64
 }
 
 // parsed is one state of a file. It keeps a refusal of the content too, so that a bad file is not
@@ -51,17 +57,33 @@ func (f file[T]) renew(ctx context.Context, previous *parsed[T]) (*parsed[T], er
 
 func (f file[T]) readIfChanged(ctx context.Context, previous *parsed[T]) (parsed[T], error) {
 	if previous != nil && !previous.read.IsZero() && (!previous.info.Weak || time.Since(previous.read) < weakTrust) {
-		if info, err := f.holder.Stat(ctx, f.key); err != nil || info.Version == previous.info.Version {
+		if info, err := f.holder.Stat(ctx, f.key); err != nil || info.Same(previous.info) {
 			return *previous, err
 		}
 	}
-	r := &pieceReader{ctx: ctx, holder: f.holder, key: f.key}
-	content, err := f.parse(r)
-	return parsed[T]{content: content, err: err, info: r.info, read: time.Now()}, r.err
+	p, err := f.read(ctx, false)
+	if err == nil && p.err != nil && f.holder.Remote() {
+		return f.read(ctx, true) // The damage may be that of a copy in a cache.
+	}
+	return p, err
 }
 
-// current gives the file's content from memo, where it is kept under id at the cost of its size.
-func (f file[T]) current(ctx context.Context, memo *cache.Memo, id any, size func(T) int64) (content T, err error) {
+// read fails only if the store does. What is wrong with the content is in the result.
+func (f file[T]) read(ctx context.Context, reload bool) (p parsed[T], err error) {
+	r := &pieceReader{ctx: ctx, holder: f.holder, key: f.key, reload: reload}
+	if err := r.fetch(); err != nil {
+		return p, err
+	}
+	err = f.budget.Indexing.Do(ctx, min(r.info.Size, remotePieceBytes)+f.memoryPerByte*r.info.Size, func() error {
+		p.content, p.err = f.parse(r)
+		return r.err
+	})
+	p.info, p.read = r.info, time.Now()
+	return p, err
+}
+
+// currentIn gives the file's state from memo, where it is kept under id at the cost of its size.
+func (f file[T]) currentIn(ctx context.Context, memo *cache.Memo, id any, size func(T) int64) (*parsed[T], error) {
 	asked := time.Now()
 	fresh := func(p *parsed[T]) bool { return asked.Before(p.expires) }
 	p, err := cache.Remember(ctx, memo, id, fresh, func(ctx context.Context, previous *parsed[T]) (*parsed[T], int64, error) {
@@ -72,30 +94,40 @@ func (f file[T]) current(ctx context.Context, memo *cache.Memo, id any, size fun
 		return p, size(p.content), nil
 	})
 	if err != nil {
-		return content, err
+		return nil, err
 	}
-	return p.content, p.err
+	return p, p.err
 }
 
-// resident is a file that stays in memory, whatever its size, as long as its store.
+// resident is a JSON file that stays in memory, whatever its size, as long as its store.
 type resident[T any] struct {
-	file[T]
+	file[*T]
 	memo *cache.Memo
 }
 
-func newResident[T any](holder store.Store, key string, parse func(io.Reader) (T, error)) resident[T] {
-	return resident[T]{file[T]{holder, key, parse}, cache.NewMemo(math.MaxInt64)}
+// newResident borrows the memory of each state of the file for as long as that state is in use.
+func newResident[T any](budget *allowance.Budget, holder store.Store, key string, parse func(io.Reader) (*T, error), size func(*T) int64) resident[T] {
+	const memoryPerByte = 2
+	charged := func(r io.Reader) (*T, error) {
+		content, err := parse(r)
+		if err == nil {
+			allowance.BorrowFor(budget, content, size(content))
+		}
+		return content, err
+	}
+	return resident[T]{file[*T]{budget, holder, key, charged, memoryPerByte}, cache.NewMemo(math.MaxInt64)}
 }
 
-func (r resident[T]) content(ctx context.Context) (T, error) {
-	return r.current(ctx, r.memo, nil, func(T) int64 { return 0 })
+func (r resident[T]) current(ctx context.Context) (*parsed[*T], error) {
+	return r.currentIn(ctx, r.memo, nil, func(*T) int64 { return 0 })
 }
 
-// pieceReader streams one version of an object.
+// pieceReader streams one version of an object, once its first piece has been fetched.
 type pieceReader struct {
 	ctx    context.Context
 	holder store.Store
 	key    string
+	reload bool
 
 	info           store.Info
 	offset         int64
@@ -104,7 +136,7 @@ type pieceReader struct {
 }
 
 func (r *pieceReader) Read(dst []byte) (int, error) {
-	if r.err == nil && len(r.unread) == 0 && (r.info.Version == "" || r.offset < r.info.Size) {
+	if r.err == nil && len(r.unread) == 0 && r.offset < r.info.Size {
 		r.err = r.fetch()
 	}
 	switch {
@@ -119,8 +151,10 @@ func (r *pieceReader) Read(dst []byte) (int, error) {
 }
 
 func (r *pieceReader) fetch() (err error) {
-	request := store.Request{Offset: r.offset, Length: localPieceBytes, IfVersion: r.info.Version, Allocate: r.allocate}
-	if r.holder.Remote() {
+	request := store.Request{Offset: r.offset, Length: localPieceBytes, IfVersion: r.info.Version, Reload: r.reload, Allocate: r.allocate}
+	if r.offset == 0 {
+		request.Length = firstPieceBytes
+	} else if r.holder.Remote() {
 		request.Length = remotePieceBytes
 	}
 	if r.unread, r.info, err = r.holder.Get(r.ctx, r.key, request); err != nil {

@@ -9,9 +9,11 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strconv"
 	"sync/atomic"
 
 	"github.com/zarrfs/zarrfs/internal/allowance"
+	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/target"
 )
@@ -20,7 +22,8 @@ import (
 // The file may be compressed with gzip or zstd.
 func OpenJSON(ctx context.Context, holder store.Store, key string, targets target.Resolver) (store.Store, error) {
 	c := &jsonCatalogue{}
-	c.file = newResident(holder, key, inflating(allowance.FromContext(ctx), MaxFileBytes, c.parse))
+	budget := allowance.FromContext(ctx)
+	c.file = newResident(budget, holder, key, inflating(budget, MaxFileBytes, c.parse), (*table).bytes)
 	if _, err := c.table(ctx); err != nil {
 		return nil, err
 	}
@@ -28,12 +31,12 @@ func OpenJSON(ctx context.Context, holder store.Store, key string, targets targe
 }
 
 type jsonCatalogue struct {
-	file   resident[*table]
+	file   resident[table]
 	remote atomic.Bool
 }
 
-func (c *jsonCatalogue) table(ctx context.Context) (*table, error) {
-	t, err := c.file.content(ctx)
+func (c *jsonCatalogue) table(ctx context.Context) (*parsed[*table], error) {
+	t, err := c.file.current(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("reference file: %w", target.NotAbsence(err))
 	}
@@ -45,7 +48,8 @@ func (c *jsonCatalogue) find(ctx context.Context, key string) (reference, bool, 
 	if err != nil {
 		return reference{}, false, err
 	}
-	r, found := t.find(key)
+	r, found := t.content.find(key)
+	r.written = t.info.Written
 	return r, found, nil
 }
 
@@ -56,15 +60,16 @@ func (c *jsonCatalogue) list(ctx context.Context, folder string) iter.Seq2[store
 			yield(store.Entry{}, err)
 			return
 		}
-		t.list(folder)(func(entry store.Entry) bool { return yield(entry, nil) })
+		t.content.list(folder)(func(entry store.Entry) bool { return yield(entry, nil) })
 	}
 }
 
 func (c *jsonCatalogue) hasRemoteTargets() bool { return c.remote.Load() }
 
 func (c *jsonCatalogue) parse(r io.Reader) (*table, error) {
-	p := &jsonParser{scanner: newScanner(r), templates: map[string]string{}}
-	if err := p.document(p.member); err != nil {
+	p := &jsonParser{Scanner: jsondoc.NewScanner(r), templates: map[string]string{}}
+	p.Object(p.member)
+	if err := p.end(); err != nil {
 		return nil, err
 	}
 	t, err := p.result()
@@ -78,36 +83,56 @@ func (c *jsonCatalogue) parse(r io.Reader) (*table, error) {
 
 // jsonParser reads both versions in one pass, since "version" may be the last member.
 type jsonParser struct {
-	*scanner
+	*jsondoc.Scanner
 	// Version 0 has its keys at the top, and version 1 under "refs".
 	top, refs table
 	nested    bool
 	templates map[string]string
 	// stray is a member that version 0 cannot have, and that version 1 passes over.
-	stray error
+	stray     error
+	failedKey string
+}
+
+// end is the scanner's End, and names the key at which an error arose.
+func (p *jsonParser) end() error {
+	err := p.End()
+	if err != nil && p.failedKey != "" {
+		return fmt.Errorf("key %q: %w", p.failedKey, err)
+	}
+	return err
+}
+
+// count reads a whole number of at least zero. Tables of floats give those as 4096.0.
+func (p *jsonParser) count() int64 {
+	text := p.Raw()
+	n, err := strconv.ParseUint(string(bytes.TrimSuffix(text, []byte(".0"))), 10, 62)
+	if err != nil {
+		p.Fail(fmt.Errorf("expected a whole number of at least 0, found %.40s", text))
+	}
+	return int64(n)
 }
 
 func (p *jsonParser) member(name []byte) {
-	switch key, first := string(name), p.peek(); {
+	switch key, first := string(name), p.Peek(); {
 	case key == "version":
-		version := string(bytes.TrimSuffix(bytes.Trim(p.value(), `"`), []byte(".0")))
+		version := string(bytes.TrimSuffix(bytes.Trim(p.Raw(), `"`), []byte(".0")))
 		p.nested = p.nested || version == "1"
-		if version != "0" && version != "1" && p.err == nil {
-			p.err = fmt.Errorf("version %.20s is not supported; versions 0 and 1 are", version)
+		if version != "0" && version != "1" {
+			p.Fail(fmt.Errorf("version %.20s is not supported; versions 0 and 1 are", version))
 		}
 	case key == "refs" && first == '{':
 		p.nested = true
-		p.object(func(key []byte) { p.entry(&p.refs, key) })
+		p.Object(func(key []byte) { p.entry(&p.refs, key) })
 	case key == "templates" && first == '{':
-		p.object(func(name []byte) { p.templates[string(name)] = string(p.text()) })
+		p.Object(func(name []byte) { p.templates[string(name)] = string(p.Text()) })
 	case key == "gen" && first == '[':
-		p.list(func() {
-			p.err = errors.New(`a "gen" section is not supported; write its references out under "refs"`)
+		p.List(func() {
+			p.Fail(errors.New(`a "gen" section is not supported; write its references out under "refs"`))
 		})
 	case first == '"' || first == '[' || first == '{':
 		p.entry(&p.top, name)
 	default:
-		p.value()
+		p.Skip()
 		p.stray = fmt.Errorf("not kerchunk references: the member %q is neither text nor a list", name)
 	}
 }
@@ -128,51 +153,48 @@ func (p *jsonParser) result() (*table, error) {
 }
 
 func (p *jsonParser) entry(t *table, key []byte) {
-	if p.err != nil {
-		return
-	}
-	switch p.peek() {
+	switch p.Peek() {
 	case '[':
-		t.add(key, p.targetRow(t))
+		t.rows.Add(key, p.targetRow(t))
 	case '"':
-		t.add(key, t.addInline(p.inline()))
+		t.rows.Add(key, t.addInline(p.inline()))
 	case '{':
-		t.add(key, t.addInline(p.value()))
+		t.rows.Add(key, t.addInline(p.Raw()))
 	default:
-		p.fail("expected text, an object, [URL] or [URL, OFFSET, LENGTH]")
+		p.Expected("text, an object, [URL] or [URL, OFFSET, LENGTH]")
 	}
-	if p.err != nil {
-		p.err = fmt.Errorf("key %q: %w", key, p.err)
+	if p.Err() != nil {
+		p.failedKey = string(key)
 	}
 }
 
 func (p *jsonParser) inline() []byte {
-	text, encoded := bytes.CutPrefix(p.text(), []byte("base64:"))
+	text, encoded := bytes.CutPrefix(p.Text(), []byte("base64:"))
 	if !encoded {
 		return text
 	}
 	data, err := base64.StdEncoding.AppendDecode(nil, text)
 	if err != nil {
-		p.err = err
+		p.Fail(err)
 	}
 	return data
 }
 
 func (p *jsonParser) targetRow(t *table) row {
-	p.expect('[')
-	if p.peek() != '"' {
-		p.fail("expected the target's URL")
+	p.Expect('[')
+	if p.Peek() != '"' {
+		p.Expected("the target's URL")
 	}
-	url := p.text()
+	url := p.Text()
 	if len(url) == 0 {
-		p.fail("the target's URL is empty")
+		p.Fail(errors.New("the target's URL is empty"))
 	}
 	r := row{url: t.addURL(url), length: wholeTarget}
-	if p.accept(',') {
+	if p.Accept(',') {
 		r.offset = p.count()
-		p.expect(',')
+		p.Expect(',')
 		r.length = p.count()
 	}
-	p.expect(']')
+	p.Expect(']')
 	return r
 }

@@ -109,12 +109,12 @@ func TestEveryValueInEverySavedForm(t *testing.T) {
 
 func TestRefusalsNameTheCause(t *testing.T) {
 	for document, reason := range map[string]string{
-		``:                                     "invalid JSON at byte 0",
+		``:                                     "invalid JSON at line 1, column 1",
 		`[]`:                                   "expected '{'",
-		`{"a": ["f", 1`:                        "ends in the middle",
-		`{"a": "b"} {`:                         "text follows",
-		`{"a": "b",}`:                          "expected a string",
-		"{\"a\": \"caf\xe9\"}":                 "not UTF-8",
+		`{"a": ["f", 1`:                        "the end of the document",
+		`{"a": "b"} {`:                         "expected the end",
+		`{"a": "b",}`:                          "expected a name",
+		"{\"a\": \"caf\xe9\"}":                 "UTF-8",
 		`{"a": ["f", 1]}`:                      `key "a"`,
 		`{"a": ["f", -1, 2]}`:                  "whole number",
 		`{"a": ["f", 1.5, 2]}`:                 "whole number",
@@ -224,8 +224,7 @@ func FuzzJSON(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, span := range whole.index {
-			key := string(whole.key(span))
+		for key := range whole.rows.All() {
 			want, _ := whole.find(key)
 			if got, found := bytewise.find(key); !found || got.url != want.url || got.offset != want.offset || got.length != want.length || string(got.inline) != string(want.inline) {
 				t.Errorf("%q: got %+v, want %+v", key, got, want)

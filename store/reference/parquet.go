@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/target"
 )
@@ -20,9 +21,6 @@ const (
 	sampledArrays = 8
 )
 
-// partitions is shared, so that its bound holds however many folders are joined.
-var partitions = cache.NewMemo(32 << 20)
-
 type partitionID struct {
 	catalogue *parquetCatalogue
 	key       string
@@ -30,34 +28,35 @@ type partitionID struct {
 
 // IsParquet reports whether a folder holds references in the Parquet layout.
 func IsParquet(ctx context.Context, folder store.Store) (bool, error) {
-	found, err := newResident(folder, manifestKey, hasRecordSize).content(ctx)
+	p, err := file[bool]{budget: allowance.FromContext(ctx), holder: folder, key: manifestKey, parse: hasRecordSize}.read(ctx, false)
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
 		return false, nil
 	}
-	return found, err
+	return p.content, err
 }
 
 // OpenParquet reads the references in a folder, which the caller keeps open and closes. Each
-// Parquet file is read when one of its keys is.
-func OpenParquet(ctx context.Context, folder store.Store, targets target.Resolver) (store.Store, error) {
-	c := &parquetCatalogue{file: newResident(folder, manifestKey, parseManifest)}
+// Parquet file is read when one of its keys is, and kept in partitions, which all sources share.
+func OpenParquet(ctx context.Context, folder store.Store, targets target.Resolver, partitions *cache.Memo) (store.Store, error) {
+	c := &parquetCatalogue{file: newResident(allowance.FromContext(ctx), folder, manifestKey, parseManifest, (*manifest).bytes), partitions: partitions}
 	m, err := c.manifest(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if !folder.Remote() {
-		c.sample(ctx, m)
+		c.sample(ctx, m.content)
 	}
 	return &referenceStore{c, folder, target.NewReader(targets)}, nil
 }
 
 type parquetCatalogue struct {
-	file   resident[*manifest]
-	remote atomic.Bool
+	file       resident[manifest]
+	partitions *cache.Memo
+	remote     atomic.Bool
 }
 
-func (c *parquetCatalogue) manifest(ctx context.Context) (*manifest, error) {
-	m, err := c.file.content(ctx)
+func (c *parquetCatalogue) manifest(ctx context.Context) (*parsed[*manifest], error) {
+	m, err := c.file.current(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%s of Parquet references: %w", manifestKey, target.NotAbsence(err))
 	}
@@ -67,7 +66,7 @@ func (c *parquetCatalogue) manifest(ctx context.Context) (*manifest, error) {
 // sample leaves a damaged file to fail the reads that need it.
 func (c *parquetCatalogue) sample(ctx context.Context, m *manifest) {
 	for _, array := range m.order[:min(len(m.order), sampledArrays)] {
-		if p, err := c.partition(ctx, array, 0); err == nil && len(p.urls) > 0 {
+		if p, err := c.partition(ctx, array, 0); err == nil && len(p.content.urls) > 0 {
 			return
 		}
 	}
@@ -75,29 +74,32 @@ func (c *parquetCatalogue) sample(ctx context.Context, m *manifest) {
 
 func (c *parquetCatalogue) hasRemoteTargets() bool { return c.remote.Load() }
 
-func (c *parquetCatalogue) partition(ctx context.Context, array string, number int64) (*partition, error) {
+func (c *parquetCatalogue) partition(ctx context.Context, array string, number int64) (*parsed[*partition], error) {
+	const memoryPerByte = 32 // Columns of references compress well.
 	key := fmt.Sprintf("%srefs.%d.parq", store.Prefix(array), number)
-	f := file[*partition]{c.file.holder, key, parsePartition}
-	p, err := f.current(ctx, partitions, partitionID{c, key}, (*partition).bytes)
+	f := file[*partition]{c.file.budget, c.file.holder, key, parsePartition, memoryPerByte}
+	p, err := f.currentIn(ctx, c.partitions, partitionID{c, key}, (*partition).bytes)
 	if errors.Is(err, store.ErrNotFound) {
 		// Writers make no file where no chunk is stored.
-		return &partition{}, nil
+		return &parsed[*partition]{content: &partition{}}, nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reference file %s: %w", key, target.NotAbsence(err))
 	}
-	if p.remote {
+	if p.content.remote {
 		c.remote.Store(true)
 	}
 	return p, nil
 }
 
 func (c *parquetCatalogue) find(ctx context.Context, key string) (reference, bool, error) {
-	m, err := c.manifest(ctx)
+	state, err := c.manifest(ctx)
 	if err != nil {
 		return reference{}, false, err
 	}
+	m := state.content
 	if r, found := m.documents.find(key); found {
+		r.written = state.info.Written
 		return r, true, nil
 	}
 	array, grid := m.arrayAround(key)
@@ -112,7 +114,8 @@ func (c *parquetCatalogue) find(ctx context.Context, key string) (reference, boo
 	if err != nil {
 		return reference{}, false, err
 	}
-	r, found := p.find(number % m.recordSize)
+	r, found := p.content.find(number % m.recordSize)
+	r.written = p.info.Written
 	return r, found, nil
 }
 
@@ -123,14 +126,14 @@ func (c *parquetCatalogue) list(ctx context.Context, folder string) iter.Seq2[st
 			yield(store.Entry{}, err)
 			return
 		}
-		for entry := range m.documents.list(folder) {
+		for entry := range m.content.documents.list(folder) {
 			if !yield(entry, nil) {
 				return
 			}
 		}
 		// The keys of one subfolder come together, so a repeated name follows itself.
 		previous := ""
-		for key, err := range c.chunkKeys(ctx, m, folder) {
+		for key, err := range c.chunkKeys(ctx, m.content, folder) {
 			if err != nil {
 				yield(store.Entry{}, err)
 				return
@@ -157,8 +160,8 @@ func (c *parquetCatalogue) chunkKeys(ctx context.Context, m *manifest, folder st
 				yield("", err)
 				return
 			}
-			for i := range min(int64(len(p.rows)), m.recordSize, grid.total-first) {
-				if _, found := p.find(i); found && !yield(store.Prefix(array)+grid.name(first+i), nil) {
+			for i := range min(int64(len(p.content.rows)), m.recordSize, grid.total-first) {
+				if _, found := p.content.find(i); found && !yield(store.Prefix(array)+grid.name(first+i), nil) {
 					return
 				}
 			}

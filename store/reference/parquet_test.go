@@ -10,6 +10,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/storetest"
 	"github.com/zarrfs/zarrfs/store/target"
@@ -49,7 +50,7 @@ func parquetFolder(t *testing.T, separator string) *storetest.Memory {
 
 func openFolder(t *testing.T, files *storetest.Memory) store.Store {
 	t.Helper()
-	s, err := OpenParquet(t.Context(), files, within(files))
+	s, err := OpenParquet(t.Context(), files, within(files), cache.NewMemo(1<<20))
 	if err != nil {
 		t.Fatal(err)
 	}

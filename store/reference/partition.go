@@ -30,11 +30,7 @@ func (p *partition) find(i int64) (reference, bool) {
 }
 
 func (p *partition) bytes() int64 {
-	size := cap(p.inline) + cap(p.rows)*int(unsafe.Sizeof(row{}))
-	for _, url := range p.urls {
-		size += len(url) + int(unsafe.Sizeof(url))
-	}
-	return int64(size)
+	return p.pool.bytes() + int64(cap(p.rows)*int(unsafe.Sizeof(row{})))
 }
 
 func parsePartition(r io.Reader) (p *partition, err error) {

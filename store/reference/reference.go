@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"time"
 
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/target"
@@ -23,6 +24,16 @@ type reference struct {
 	inline         []byte
 	url            string
 	offset, length int64
+	// written is the store.Info.Written of the file that holds the reference.
+	written time.Time
+}
+
+// dated allows for a key's bytes having changed with its reference, and not only with its target.
+func (r reference) dated(info store.Info) store.Info {
+	if r.url == "" || r.written.IsZero() || !info.Written.IsZero() && r.written.After(info.Written) {
+		info.Written = r.written
+	}
+	return info
 }
 
 func (r reference) toTarget() target.Reference {
@@ -62,7 +73,7 @@ func (s *referenceStore) Get(ctx context.Context, key string, request store.Requ
 	if err != nil {
 		return nil, store.Info{}, fmt.Errorf("%s: %w", key, err)
 	}
-	return data, info, nil
+	return data, r.dated(info), nil
 }
 
 func (s *referenceStore) Stat(ctx context.Context, key string) (store.Info, error) {
@@ -74,7 +85,7 @@ func (s *referenceStore) Stat(ctx context.Context, key string) (store.Info, erro
 	if err != nil {
 		return store.Info{}, fmt.Errorf("%s: %w", key, err)
 	}
-	return info, nil
+	return r.dated(info), nil
 }
 
 func (s *referenceStore) List(ctx context.Context, folder string) iter.Seq2[store.Entry, error] {

@@ -1,13 +1,10 @@
 package reference
 
 import (
-	"bytes"
-	"cmp"
 	"iter"
-	"slices"
-	"sort"
-	"strings"
+	"unsafe"
 
+	"github.com/zarrfs/zarrfs/internal/keytable"
 	"github.com/zarrfs/zarrfs/store"
 )
 
@@ -50,67 +47,36 @@ func (p *pool) reference(r row) reference {
 	return reference{url: p.urls[r.url-1], offset: r.offset, length: r.length}
 }
 
+// bytes is how much memory the pool takes.
+func (p *pool) bytes() int64 {
+	size := cap(p.inline) + cap(p.urls)*int(unsafe.Sizeof(""))
+	for _, url := range p.urls {
+		size += len(url)
+	}
+	return int64(size)
+}
+
 // table maps keys to references. It is filled, sealed, and from then on only read.
+// Its keys fit, since a file of MaxFileBytes gives less than twice as much UTF-8.
 type table struct {
 	pool
-	keys []byte
-	rows []row
-	// index is sorted by key once sealed.
-	index []keySpan
+	rows keytable.Table[row]
 }
 
-// keySpan fits 32 bits since a file of MaxFileBytes gives less than twice as much UTF-8.
-type keySpan struct{ start, end, row uint32 }
-
-func (t *table) add(key []byte, r row) {
-	start := len(t.keys)
-	t.keys = append(t.keys, key...)
-	t.index = append(t.index, keySpan{uint32(start), uint32(len(t.keys)), uint32(len(t.rows))})
-	t.rows = append(t.rows, r)
-}
-
-func (t *table) key(s keySpan) []byte { return t.keys[s.start:s.end] }
-
-// seal keeps the last of a repeated key, as Python does.
 func (t *table) seal() {
-	slices.SortFunc(t.index, func(a, b keySpan) int {
-		return cmp.Or(bytes.Compare(t.key(a), t.key(b)), cmp.Compare(b.row, a.row))
-	})
-	t.index = slices.CompactFunc(t.index, func(a, b keySpan) bool { return bytes.Equal(t.key(a), t.key(b)) })
+	t.rows.Seal()
 	t.numbers = nil
 }
 
-func (t *table) seek(key string) int {
-	return sort.Search(len(t.index), func(i int) bool { return string(t.key(t.index[i])) >= key })
-}
+func (t *table) bytes() int64 { return t.pool.bytes() + t.rows.Footprint() }
 
 func (t *table) find(key string) (reference, bool) {
-	i := t.seek(key)
-	if i == len(t.index) || string(t.key(t.index[i])) != key {
-		return reference{}, false
-	}
-	return t.reference(t.rows[t.index[i].row]), true
+	r, found := t.rows.Find(key)
+	return t.reference(r), found
 }
 
-// list steps over the inside of each subfolder, so it costs what it yields.
 func (t *table) list(folder string) iter.Seq[store.Entry] {
-	prefix := store.Prefix(folder)
 	return func(yield func(store.Entry) bool) {
-		for i := t.seek(prefix); i < len(t.index); i++ {
-			rest, inside := strings.CutPrefix(string(t.key(t.index[i])), prefix)
-			if !inside {
-				return
-			}
-			name, _, isFolder := strings.Cut(rest, "/")
-			if isFolder {
-				i = t.seek(prefix+name+string('/'+1)) - 1
-				if _, listed := t.find(prefix + name); listed {
-					continue
-				}
-			}
-			if name != "" && name != "." && name != ".." && !yield(store.Entry{Name: name, Folder: isFolder}) {
-				return
-			}
-		}
+		t.rows.List(folder)(func(name string, isFolder bool) bool { return yield(store.Entry{Name: name, Folder: isFolder}) })
 	}
 }

@@ -12,6 +12,8 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/diskcache"
 	"github.com/zarrfs/zarrfs/store/remote"
@@ -28,7 +30,7 @@ const (
 type Options struct {
 	EndpointURL, Profile, Region string
 	NoSignRequest, RequesterPays bool
-	// Timeout is how long a remote operation may go without progress.
+	// Timeout is how long an operation may go without progress.
 	Timeout time.Duration
 	// AbsentStatus lists the HTTP statuses that mean "no such key", besides 404.
 	AbsentStatus []int
@@ -37,6 +39,8 @@ type Options struct {
 	CacheSize int64
 	Counters  *store.Counters
 	Log       *zap.Logger
+	// Budget is the memory that the sources share with the layers above.
+	Budget *allowance.Budget
 }
 
 // Opener opens any number of sources, which share its clients, connections and caches. It is safe
@@ -47,6 +51,7 @@ type Opener struct {
 	client   *remote.Client
 	cache    *diskcache.Cache // nil without CacheDir
 	inflater *zip.Inflater
+	indexes  *cache.Memo // what finds keys inside the sources, such as partitions of references
 
 	// The services are made on first use, so that a local mount reads no cloud configuration.
 	mutex    sync.Mutex
@@ -57,6 +62,7 @@ type Opener struct {
 func NewOpener(options Options) (*Opener, error) {
 	options.Counters = cmp.Or(options.Counters, new(store.Counters))
 	options.Log = cmp.Or(options.Log, zap.NewNop())
+	options.Budget = cmp.Or(options.Budget, allowance.New(0, 0))
 	if options.EndpointURL != "" {
 		endpoint, err := url.Parse(options.EndpointURL)
 		if err != nil || !isWeb(endpoint.Scheme) || endpoint.Host == "" || Redact(options.EndpointURL) != options.EndpointURL {
@@ -67,6 +73,7 @@ func NewOpener(options Options) (*Opener, error) {
 		options:  options,
 		policy:   &remote.Policy{Timeout: cmp.Or(options.Timeout, DefaultTimeout), AbsentStatus: options.AbsentStatus, Log: options.Log},
 		client:   remote.NewClient(options.Counters, nil),
+		indexes:  newIndexes(options.Budget),
 		inflater: zip.NewInflater(),
 		services: map[account]service{},
 	}
@@ -79,6 +86,14 @@ func NewOpener(options Options) (*Opener, error) {
 	return o, nil
 }
 
+// newIndexes makes room for the partitions that one file of many variables reads side by side.
+func newIndexes(budget *allowance.Budget) *cache.Memo {
+	size := budget.Of(allowance.SourceIndexes)
+	indexes := cache.NewMemo(size)
+	indexes.BorrowFrom(budget, size/32, budget.Memory/4)
+	return indexes
+}
+
 // Open returns the store at a path or URL.
 func (o *Opener) Open(ctx context.Context, location string) (store.Store, error) {
 	at, err := parseLocation(location)
@@ -89,7 +104,7 @@ func (o *Opener) Open(ctx context.Context, location string) (store.Store, error)
 	if at.isLocal() {
 		open = o.openLocal
 	}
-	opened, err := open(ctx, at)
+	opened, err := open(allowance.NewContext(ctx, o.options.Budget), at)
 	if err != nil {
 		return nil, named(Redact(location), err)
 	}

@@ -144,7 +144,7 @@ func (o *Opener) openFolder(ctx context.Context, at location) (store.Store, erro
 		return nil, err
 	}
 	if isParquet {
-		return reference.OpenParquet(ctx, folder, o.targets(at))
+		return reference.OpenParquet(ctx, folder, o.targets(at), o.indexes)
 	}
 	return folder, nil
 }

@@ -49,7 +49,7 @@ func (o *Opener) service(ctx context.Context, a account) (s service, err error) 
 func (o *Opener) folder(ctx context.Context, at location) (store.Store, error) {
 	switch {
 	case at.isLocal():
-		return local.Open(at.path, o.options.Counters)
+		return local.OpenWithin(at.path, o.options.Counters, o.policy.Timeout)
 	case at.address != nil:
 		return o.remote(web.Folder(o.client, at.address), at.address.String()), nil
 	}

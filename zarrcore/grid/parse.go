@@ -8,6 +8,41 @@ import (
 	"github.com/zarrfs/zarrfs/internal/jsondoc"
 )
 
+// MaxRank is the largest number of axes.
+const MaxRank = 32
+
+// ParseShape reads the shape of a .zarray or a zarr.json.
+func ParseShape(document jsondoc.Object) ([]int64, error) {
+	given := document.Value("shape")
+	if given == nil {
+		return nil, errors.New("the metadata has no shape")
+	}
+	items := jsondoc.Items(given)
+	if len(items) > MaxRank {
+		return nil, fmt.Errorf("%d axes pass the limit of rank %d", len(items), MaxRank)
+	}
+	shape := make([]int64, len(items))
+	for i, item := range items {
+		var ok bool
+		if shape[i], ok = jsondoc.Int(item); !ok || shape[i] < 0 {
+			return nil, fmt.Errorf("shape: %s is not a whole number from 0 to the limit of 2^63-1", jsondoc.Brief(item))
+		}
+	}
+	return shape, nil
+}
+
+// ParseV2 reads what a .zarray says of where its chunks lie.
+func ParseV2(zarray jsondoc.Object) (shape []int64, g Grid, keys KeyEncoding, err error) {
+	if shape, err = ParseShape(zarray); err != nil {
+		return nil, nil, keys, err
+	}
+	if g, err = ParseEdges(zarray.Value("chunks"), shape); err != nil {
+		return nil, nil, keys, fmt.Errorf("chunks: %w", err)
+	}
+	keys, err = parseKeysV2(zarray.Scalar("dimension_separator"), len(shape))
+	return shape, g, keys, err
+}
+
 // Parse reads the chunk_grid of a zarr.json for an array of this shape.
 func Parse(v any, shape []int64) (Grid, error) {
 	name, configuration, err := jsondoc.Extension(v)

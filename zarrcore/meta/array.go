@@ -3,32 +3,12 @@ package meta
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore/grid"
 )
-
-func parseShape(document jsondoc.Object) ([]int64, error) {
-	given := document.Value("shape")
-	if given == nil {
-		return nil, errors.New("the metadata has no shape")
-	}
-	items := jsondoc.Items(given)
-	if len(items) > MaxRank {
-		return nil, fmt.Errorf("%d axes pass the limit of rank %d", len(items), MaxRank)
-	}
-	shape := make([]int64, len(items))
-	for i, item := range items {
-		var ok bool
-		if shape[i], ok = jsondoc.Int(item); !ok || shape[i] < 0 {
-			return nil, fmt.Errorf("shape: %s is not a whole number from 0 to the limit of 2^63-1", jsondoc.Brief(item))
-		}
-	}
-	return shape, nil
-}
 
 // complete derives what both versions derive alike. The pipeline is whatever the codecs were made from.
 func (a *Array) complete(pipeline any, rectilinear bool) error {

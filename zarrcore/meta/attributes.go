@@ -20,7 +20,7 @@ const (
 
 func asAttributes(v any) (jsondoc.Object, error) {
 	attributes, ok := v.(jsondoc.Object)
-	if !ok && !blank(v) {
+	if !ok && !jsondoc.Blank(v) {
 		return nil, fmt.Errorf("the attributes are %s, where an object is expected", jsondoc.Brief(v))
 	}
 	return attributes, nil
@@ -49,7 +49,7 @@ func (d *Description) annotate(node *Node) {
 	if names, ok := dimensionNames(d.Attributes.Value(dimensionsAttribute), len(d.Shape)); ok {
 		d.Dimensions, d.Attributes = names, d.Attributes.Without(dimensionsAttribute)
 	}
-	if marker, ok := ParseMarker(d.Type, scalar(d.Attributes, markerAttribute)); ok {
+	if marker, ok := ParseMarker(d.Type, d.Attributes.Scalar(markerAttribute)); ok {
 		d.Marker, d.HasMarker, d.Attributes = marker, true, d.Attributes.Without(markerAttribute)
 	}
 }
@@ -62,7 +62,7 @@ func dimensionNames(v any, rank int) ([]string, bool) {
 	names := make([]string, rank)
 	for i, item := range items {
 		var ok bool
-		if names[i], ok = item.(string); !ok && !blank(item) {
+		if names[i], ok = item.(string); !ok && !jsondoc.Blank(item) {
 			return nil, false
 		}
 	}

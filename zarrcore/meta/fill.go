@@ -10,7 +10,7 @@ import (
 
 // setType takes the type with its stored byte order, which a record's fill value shares.
 func (a *Array) setType(stored dtype.Type, document jsondoc.Object) (err error) {
-	fill := scalar(document, "fill_value")
+	fill := document.Scalar("fill_value")
 	if stored.Kind == dtype.Raw || stored.Kind == dtype.FixedBytes || stored.Kind == dtype.Bytes {
 		fill = member(document, "fill_value") // a list of one byte is no wrapped number
 	}

@@ -9,8 +9,6 @@ import (
 const (
 	// MaxDocumentBytes is the size of the largest metadata document that is read.
 	MaxDocumentBytes = 256 << 20
-	// MaxRank is the largest number of axes.
-	MaxRank = 32
 	// maxEncodedChunkBytes bounds a chunk that must be decoded as a whole.
 	maxEncodedChunkBytes = 4<<30 - 1
 )

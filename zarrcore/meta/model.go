@@ -35,6 +35,9 @@ type Description struct {
 	fromV2, nullFill, markerIsFill bool
 }
 
+// KeyEncoding turns the position of a stored chunk into its key.
+type KeyEncoding = grid.KeyEncoding
+
 // Array is a stored array.
 type Array struct {
 	Description
@@ -109,7 +112,7 @@ func parseNodeDocument(data []byte, version int64) (jsondoc.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	if format := scalar(document, "zarr_format"); format != nil {
+	if format := document.Scalar("zarr_format"); format != nil {
 		if format == "https://purl.org/zarr/spec/protocol/core/3.0" {
 			return nil, errors.New("it is of the early draft of version 3, with a meta/root folder, which is not read")
 		}
@@ -120,28 +123,10 @@ func parseNodeDocument(data []byte, version int64) (jsondoc.Object, error) {
 	return document, nil
 }
 
-// blank knows the spellings of "nothing": R writes it as {}, and MATLAB as [].
-func blank(v any) bool {
-	object, isObject := v.(jsondoc.Object)
-	return isObject && len(object) == 0 || len(jsondoc.Items(v)) == 0
-}
-
 // member returns a member of a document, or nil if it is blank.
 func member(document jsondoc.Object, name string) any {
-	if value := document.Value(name); !blank(value) {
+	if value := document.Value(name); !jsondoc.Blank(value) {
 		return value
 	}
 	return nil
-}
-
-// scalar is member for a single number or string, which R may wrap in a list.
-func scalar(document jsondoc.Object, name string) any {
-	value := member(document, name)
-	if list, ok := value.([]any); ok && len(list) == 1 {
-		switch list[0].(type) {
-		case string, jsondoc.Number, bool, nil:
-			return list[0]
-		}
-	}
-	return value
 }

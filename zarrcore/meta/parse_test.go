@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/zarrfs/zarrfs/internal/jsondoc"
+	"github.com/zarrfs/zarrfs/zarrcore/grid"
 )
 
 // Of repeated members the last counts, so tests append their changes to these documents.
@@ -146,7 +147,7 @@ func TestShownChunkShape(t *testing.T) {
 }
 
 func TestUnreadableArraysSayWhy(t *testing.T) {
-	ones := "[1" + strings.Repeat(",1", MaxRank) + "]"
+	ones := "[1" + strings.Repeat(",1", grid.MaxRank) + "]"
 	huge := regular(`[65536,32768]`)
 	for want, node := range map[string]*Node{
 		"no shape":              nodeV3(t, `"shape":null`),
@@ -201,7 +202,7 @@ func TestKeys(t *testing.T) {
 		}
 	}
 	for _, key := range []string{"c/1", "c/1/2/3", "c/01/2", "c/+1/2", "c/-1/2", "d/1/2", "c/1/", "c/1/9223372036854775808", "zarr.json"} {
-		if position, ok := shownKeysV3.Parse(key, 2); ok {
+		if position, ok := readable(t, nodeV3(t, `"chunk_key_encoding":"default"`)).Keys.Parse(key, 2); ok {
 			t.Errorf("%s is %v", key, position)
 		}
 	}

@@ -36,7 +36,7 @@ func (d *Description) ShowV3() []byte {
 		pair("data_type", d.Type.V3()),
 		pair("fill_value", d.Type.FillV3(d.Fill)),
 		pair("chunk_grid", jsondoc.NewExtension("regular", pair("chunk_shape", d.ChunkShape))),
-		pair("chunk_key_encoding", jsondoc.NewExtension("default", pair("separator", shownKeysV3.separator))),
+		pair("chunk_key_encoding", jsondoc.NewExtension("default", pair("separator", "/"))),
 		pair("codecs", []any{serializer}),
 	}
 	if d.anyNamed() {
@@ -70,7 +70,7 @@ func (d *Description) ShowV2() (zarray, zattrs []byte, err error) {
 		pair("order", "C"),
 		pair("filters", filters),
 		pair("compressor", nil),
-		pair("dimension_separator", shownKeysV2.separator),
+		pair("dimension_separator", "/"),
 	}), jsondoc.Indent(attributes), nil
 }
 

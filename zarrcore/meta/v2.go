@@ -57,16 +57,10 @@ func parseZattrs(zattrs []byte) (jsondoc.Object, error) {
 func parseArrayV2(document, attributes jsondoc.Object, node *Node) (*Array, error) {
 	a := &Array{Version: 2}
 	var err error
-	if a.Shape, err = parseShape(document); err != nil {
+	if a.Shape, a.Grid, a.Keys, err = grid.ParseV2(document); err != nil {
 		return nil, err
 	}
-	if a.Grid, err = grid.ParseEdges(document.Value("chunks"), a.Shape); err != nil {
-		return nil, fmt.Errorf("chunks: %w", err)
-	}
-	if a.Keys, err = parseKeysV2(scalar(document, "dimension_separator"), len(a.Shape)); err != nil {
-		return nil, err
-	}
-	order, err := parseOrder(scalar(document, "order"))
+	order, err := parseOrder(document.Scalar("order"))
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +108,7 @@ func noCodec(v any) bool {
 	object, _ := v.(jsondoc.Object)
 	id, hasID := object.Get("id")
 	if !hasID {
-		return blank(v) || object.Text("type") == "raw"
+		return jsondoc.Blank(v) || object.Text("type") == "raw"
 	}
 	return id == nil || id == "raw" || id == "null" || id == "none"
 }
@@ -132,7 +126,7 @@ func withShuffleSize(v any, likeNetCDF bool, itemSize int) any {
 
 // spelledType is the dtype, except that netCDF-C up to 4.9.0 gave the name of UTF-32 to its one-byte characters.
 func spelledType(document jsondoc.Object) any {
-	given := scalar(document, "dtype")
+	given := document.Scalar("dtype")
 	if (given == "<U1" || given == ">U1") && ncZarr(document, "array") != nil {
 		return "|S1"
 	}

@@ -23,7 +23,7 @@ func ParseV3(zarrJSON []byte) (*Node, error) {
 	}
 	attributes, err := asAttributes(document.Value("attributes"))
 	node := newNode(3, document, attributes)
-	switch kind := scalar(document, "node_type"); {
+	switch kind := document.Scalar("node_type"); {
 	case kind == "array", kind == nil && document.Value("shape") != nil:
 		if err != nil {
 			return node.setArray(nil, err), nil
@@ -43,10 +43,10 @@ func parseArrayV3(document jsondoc.Object, node *Node) (*Array, error) {
 	}
 	a := &Array{Version: 3}
 	var err error
-	if a.Shape, err = parseShape(document); err != nil {
+	if a.Shape, err = grid.ParseShape(document); err != nil {
 		return nil, err
 	}
-	t, err := dtype.ParseV3(scalar(document, "data_type"))
+	t, err := dtype.ParseV3(document.Scalar("data_type"))
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func parseArrayV3(document jsondoc.Object, node *Node) (*Array, error) {
 	if a.Grid, err = grid.Parse(document.Value("chunk_grid"), a.Shape); err != nil {
 		return nil, err
 	}
-	if a.Keys, err = parseKeysV3(member(document, "chunk_key_encoding")); err != nil {
+	if a.Keys, err = grid.ParseKeys(member(document, "chunk_key_encoding")); err != nil {
 		return nil, err
 	}
 	codecs := jsondoc.Items(member(document, "codecs"))
@@ -75,7 +75,7 @@ func parseArrayV3(document jsondoc.Object, node *Node) (*Array, error) {
 // checkUnderstood refuses whatever might change the meaning of the chunks.
 func checkUnderstood(document jsondoc.Object) error {
 	for _, m := range withoutNCZarr(document).Without(arrayMembersV3...) {
-		if extension, _ := m.Value.(jsondoc.Object); !blank(m.Value) && extension.Value("must_understand") != false {
+		if extension, _ := m.Value.(jsondoc.Object); !jsondoc.Blank(m.Value) && extension.Value("must_understand") != false {
 			return fmt.Errorf(`the metadata has the unknown member %q; if it does not affect the values, remove it or give it "must_understand": false`, m.Name)
 		}
 	}

@@ -31,7 +31,7 @@ func (c *crowded) Get(ctx context.Context, key string, request store.Request) ([
 
 func TestLargeDocumentsAreFetchedAFewAtATimeAndChargedByTheirSize(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		attributes := `{"times":[` + strings.Repeat("1234567890.12345,", 70_000) + `0]}`
+		attributes := `{"times":[` + strings.Repeat("1234567890.12345,", 280_000) + `0]}`
 		documents := map[string]string{}
 		for i := range 8 {
 			documents[fmt.Sprintf("a%d/.zarray", i)], documents[fmt.Sprintf("a%d/.zattrs", i)] = arrayV2(4), attributes
@@ -42,7 +42,7 @@ func TestLargeDocumentsAreFetchedAFewAtATimeAndChargedByTheirSize(t *testing.T) 
 		for i := range 8 {
 			lookups.Go(func() {
 				node, err := hierarchy.Node(t.Context(), fmt.Sprintf("a%d", i))
-				if err != nil || node.Footprint/int64(len(attributes)) != 1 || i == 0 && len(node.Attributes.List("times")) != 70_001 {
+				if err != nil || node.Footprint/int64(len(attributes)) != 1 || i == 0 && len(node.Attributes.List("times")) != 280_001 {
 					t.Errorf("got %v", err)
 				}
 			})

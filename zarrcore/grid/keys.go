@@ -1,4 +1,4 @@
-package meta
+package grid
 
 import (
 	"fmt"
@@ -16,17 +16,12 @@ type KeyEncoding struct {
 	undeclared bool // the separator is a guess
 }
 
-// The encodings of the keys that a mount shows.
-var (
-	shownKeysV3 = KeyEncoding{prefixed: true, separator: "/"}
-	shownKeysV2 = KeyEncoding{separator: "/"}
-)
-
 func parseKeysV2(separator any, rank int) (KeyEncoding, error) {
 	return KeyEncoding{separator: ".", undeclared: separator == nil && rank > 1}.withSeparator(separator)
 }
 
-func parseKeysV3(v any) (KeyEncoding, error) {
+// ParseKeys reads the chunk_key_encoding of a zarr.json. Nil stands for the default.
+func ParseKeys(v any) (KeyEncoding, error) {
 	keys := KeyEncoding{prefixed: true, separator: "/"}
 	if v == nil {
 		return keys, nil
@@ -50,7 +45,7 @@ func parseKeysV3(v any) (KeyEncoding, error) {
 	if unknown := configuration.Without("separator"); len(unknown) > 0 {
 		return KeyEncoding{}, fmt.Errorf("the option %q of the chunk key encoding is not supported; rewrite the array without it", unknown[0].Name)
 	}
-	return keys.withSeparator(scalar(configuration, "separator"))
+	return keys.withSeparator(configuration.Scalar("separator"))
 }
 
 func (k KeyEncoding) withSeparator(v any) (KeyEncoding, error) {
