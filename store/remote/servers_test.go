@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 
 	"github.com/zarrfs/zarrfs/integration/slowstore"
 	"github.com/zarrfs/zarrfs/store"
@@ -33,6 +35,7 @@ type site struct {
 	server   *httptest.Server
 	policy   *remote.Policy
 	counters *store.Counters
+	client   *remote.Client
 }
 
 func serve(t testing.TB, options slowstore.Options, behave quirk) *site {
@@ -42,6 +45,8 @@ func serve(t testing.TB, options slowstore.Options, behave quirk) *site {
 	t.Cleanup(server.Close)
 	s := &site{put: storetest.Writer(t, dir), server: server, counters: new(store.Counters)}
 	s.policy = &remote.Policy{Timeout: 30 * time.Second, Log: zap.NewNop()}
+	s.client = remote.NewClient(s.counters, nil)
+	t.Cleanup(s.client.Close)
 	s.Store = s.at(t, server.URL)
 	return s
 }
@@ -51,9 +56,16 @@ func (s *site) at(t testing.TB, address string) store.Store {
 	if err != nil {
 		t.Fatal(err)
 	}
-	client := remote.NewClient(s.counters, nil)
-	t.Cleanup(client.Close)
-	return remote.New(web.Folder(client, root), s.policy)
+	return remote.New(web.Folder(s.client, root), s.policy)
+}
+
+// onRetry returns a log that calls a function whenever a request is about to be repeated.
+func onRetry(call func()) *zap.Logger {
+	core := zapcore.NewCore(zapcore.NewJSONEncoder(zapcore.EncoderConfig{}), zapcore.AddSync(io.Discard), zap.DebugLevel)
+	return zap.New(core, zap.Hooks(func(zapcore.Entry) error {
+		call()
+		return nil
+	}))
 }
 
 // rewriting changes each reply before it is sent.
@@ -127,6 +139,7 @@ var quirks = map[string]quirk{
 	"gzips ranges":       rewriting(compress),
 	"gzips objects":      ignoring("Range", rewriting(compress)),
 	"mislabels":          rewriting(func(reply *httptest.ResponseRecorder) { reply.Header().Set("Content-Encoding", "gzip") }),
+	"labels all as HTML": setting("Content-Type", "text/html"),
 	"no HEAD":            refusing(http.StatusForbidden, func(r *http.Request) bool { return r.Method == http.MethodHead }),
 	"no suffix ranges":   refusing(http.StatusBadRequest, isSuffix),
 	"ranges as 200": rewriting(func(reply *httptest.ResponseRecorder) {
