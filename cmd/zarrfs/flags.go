@@ -35,6 +35,7 @@ func (f *readFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.store.Region, "region", "", "the `NAME` of the S3 bucket's region")
 	flags.BoolVar(&f.store.RequesterPays, "requester-pays", false, "accept the charges of a requester-pays bucket")
 	flags.BoolVar(&f.store.NoSignRequest, "no-sign-request", false, "read a public bucket without credentials")
+	flags.StringArrayVar(&f.store.TokenFiles, "token-file", nil, "send a web server the bearer token in a file, as `HOST=FILE` (repeatable)")
 	flags.IntSliceVar(&f.store.AbsentStatus, "absent-status", nil, "HTTP `STATUS` that, like 404, means that a chunk is absent")
 	flags.BoolVar(&f.padShortChunks, "pad-short-chunks", false, "pad chunks that hold only their leading slices, as in ragged data")
 	f.log.register(flags)

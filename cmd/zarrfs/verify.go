@@ -33,6 +33,7 @@ cannot be read, then the counts of stored and absent chunks, and fails if anythi
 }
 
 func verify(ctx context.Context, flags *readFlags, location string) error {
+	flags.store.VerifyChecksums = true
 	w, err := flags.wire()
 	if err != nil {
 		return err

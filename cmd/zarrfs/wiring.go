@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime/pprof"
 	"slices"
+	"time"
 
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
@@ -45,6 +46,7 @@ func (f *readFlags) wire() (*wiring, error) {
 	options := f.store
 	options.Budget = budget
 	options.CacheSize, options.Counters, options.Log = int64(f.cacheSize), w.counters, log
+	options.RedirectLifetime = max(f.ttl.of(true), time.Nanosecond) // Zero would stand for the default.
 	if options.CacheDir != "" {
 		if options.CacheDir, err = filepath.Abs(options.CacheDir); err != nil {
 			return nil, fmt.Errorf("--cache-dir: %w", err)

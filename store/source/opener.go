@@ -5,8 +5,11 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,14 +19,16 @@ import (
 	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/diskcache"
+	"github.com/zarrfs/zarrfs/store/login"
 	"github.com/zarrfs/zarrfs/store/remote"
 	"github.com/zarrfs/zarrfs/store/zip"
 )
 
 // What the zero values of Options stand for.
 const (
-	DefaultTimeout   = time.Minute
-	DefaultCacheSize = 10 << 30
+	DefaultTimeout          = time.Minute
+	DefaultCacheSize        = 10 << 30
+	DefaultRedirectLifetime = time.Minute
 )
 
 // Options are the settings that all sources share. The zero value is usable.
@@ -34,6 +39,12 @@ type Options struct {
 	Timeout time.Duration
 	// AbsentStatus lists the HTTP statuses that mean "no such key", besides 404.
 	AbsentStatus []int
+	// TokenFiles are bearer tokens for web servers, each written HOST=FILE.
+	TokenFiles []string
+	// RedirectLifetime is how long a redirect's target is used without asking the origin again.
+	RedirectLifetime time.Duration
+	// VerifyChecksums reads all of a zip member once, to check it, even if only parts of it are wanted.
+	VerifyChecksums bool
 	// CacheDir turns the disk cache on.
 	CacheDir  string
 	CacheSize int64
@@ -46,16 +57,17 @@ type Options struct {
 // Opener opens any number of sources, which share its clients, connections and caches. It is safe
 // for concurrent use.
 type Opener struct {
-	options  Options
-	policy   *remote.Policy
-	client   *remote.Client
-	cache    *diskcache.Cache // nil without CacheDir
-	inflater *zip.Inflater
-	indexes  *cache.Memo // what finds keys inside the sources, such as partitions of references
+	options Options
+	policy  *remote.Policy
+	// client sends no credentials of its own accord. webClient adds those of ~/.netrc, tokens and cookies.
+	client, webClient *remote.Client
+	cache             *diskcache.Cache // nil without CacheDir
+	inflater          *zip.Inflater
+	indexes           *cache.Memo // what finds keys inside the sources, such as partitions of references
 
 	// The services are made on first use, so that a local mount reads no cloud configuration.
 	mutex    sync.Mutex
-	services map[account]service
+	services map[account]*connection
 }
 
 // NewOpener returns an Opener. It sends no request.
@@ -69,16 +81,24 @@ func NewOpener(options Options) (*Opener, error) {
 			return nil, fmt.Errorf("--endpoint-url %s: give an address like https://host:port, without credentials or a query", Redact(options.EndpointURL))
 		}
 	}
+	if slices.Contains(options.AbsentStatus, http.StatusUnauthorized) {
+		return nil, errors.New("--absent-status 401: that status asks for a login, and never means that a key is absent")
+	}
+	logins, err := login.Find(options.TokenFiles)
+	if err != nil {
+		return nil, err
+	}
 	o := &Opener{
 		options:  options,
 		policy:   &remote.Policy{Timeout: cmp.Or(options.Timeout, DefaultTimeout), AbsentStatus: options.AbsentStatus, Log: options.Log},
 		client:   remote.NewClient(options.Counters, nil),
 		indexes:  newIndexes(options.Budget),
-		inflater: zip.NewInflater(),
-		services: map[account]service{},
+		services: map[account]*connection{},
 	}
+	o.inflater = zip.NewInflater(o.indexes, options.Budget)
+	o.webClient = o.client.WithLogins(logins)
+	o.policy.RedirectLifetime = cmp.Or(options.RedirectLifetime, DefaultRedirectLifetime)
 	if options.CacheDir != "" {
-		var err error
 		if o.cache, err = diskcache.Open(options.CacheDir, cmp.Or(options.CacheSize, DefaultCacheSize), options.Log); err != nil {
 			return nil, fmt.Errorf("cannot use --cache-dir: %w", err)
 		}
@@ -115,8 +135,8 @@ func (o *Opener) Open(ctx context.Context, location string) (store.Store, error)
 func (o *Opener) Close() error {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	for _, s := range o.services {
-		if pool, ok := s.(interface{ Close() }); ok {
+	for _, c := range o.services {
+		if pool, ok := c.service.(interface{ Close() }); ok {
 			pool.Close()
 		}
 	}

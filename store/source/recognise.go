@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,8 +27,9 @@ const (
 )
 
 const (
-	sniffLength  = 64
-	longestSniff = 3 * time.Second
+	sniffLength = 64
+	// slowSniff is how long a URL may take to answer before it is also tried as a folder.
+	slowSniff = time.Second
 )
 
 func kindOfName(name string) kind {
@@ -97,10 +99,28 @@ func (o *Opener) openRemote(ctx context.Context, at location) (store.Store, erro
 	if at.path == "" || strings.HasSuffix(at.path, "/") || insideZarr(at) || isParquetName(at) {
 		return o.openFolder(ctx, at)
 	}
-	sniffed := make(chan kind, 1)
-	go func() { sniffed <- o.sniff(ctx, at) }()
+	sniffing, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var found kind
+	sniffed := make(chan error, 1)
+	go func() {
+		var err error
+		found, err = o.sniff(sniffing, at)
+		sniffed <- err
+	}()
 	folder, err := o.openFolder(ctx, at)
-	if found := <-sniffed; found != unknown {
+	// Servers answer for a folder in all sorts of ways, so a quick failure says nothing.
+	select {
+	case <-sniffed:
+	case <-time.After(slowSniff):
+		if err == nil && holdsMetadata(ctx, folder) {
+			return folder, nil
+		}
+		if failure := <-sniffed; failure != nil && !errors.Is(failure, store.ErrNotFound) && !errors.Is(failure, store.ErrDenied) {
+			return nil, failure
+		}
+	}
+	if found != unknown {
 		file, fileErr := o.openFile(ctx, at, found)
 		// A server may answer for a folder with a listing in JSON.
 		if fileErr == nil || found == archive || err != nil {
@@ -110,17 +130,20 @@ func (o *Opener) openRemote(ctx context.Context, at location) (store.Store, erro
 	return folder, err
 }
 
-// sniff reports no error and gives up early, as servers answer for a folder in all sorts of ways.
-// A real fault shows again when the folder is read.
-func (o *Opener) sniff(ctx context.Context, at location) kind {
-	ctx, cancel := context.WithTimeout(ctx, min(o.policy.Timeout/2, longestSniff))
-	defer cancel()
+func (o *Opener) sniff(ctx context.Context, at location) (kind, error) {
 	holder, key, err := o.object(ctx, at)
 	if err != nil {
-		return unknown
+		return unknown, err
 	}
-	found, _ := kindOfContent(ctx, holder, key)
-	return found
+	return kindOfContent(ctx, holder, key)
+}
+
+// holdsMetadata looks at the content, since some servers send a file whatever follows its URL.
+func holdsMetadata(ctx context.Context, folder store.Store) bool {
+	return slices.ContainsFunc([]string{"zarr.json", ".zgroup", ".zarray"}, func(name string) bool {
+		found, _ := kindOfContent(ctx, folder, name)
+		return found == references
+	})
 }
 
 func isParquetName(at location) bool {
@@ -159,7 +182,7 @@ func (o *Opener) openFile(ctx context.Context, at location, found kind) (store.S
 	case err != nil:
 		return nil, err
 	case found == archive:
-		return zip.Open(ctx, holder, key, o.inflater)
+		return zip.Open(ctx, holder, key, zip.Options{Inflater: o.inflater, Host: at.host(), VerifyChecksums: o.options.VerifyChecksums})
 	case found == references:
 		return reference.OpenJSON(ctx, holder, key, o.targets(at))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/azure"
@@ -20,12 +21,35 @@ type service interface {
 	Endpoint() string
 }
 
-func (o *Opener) service(ctx context.Context, a account) (s service, err error) {
+// connection is the making of one account's service. Finding credentials may take a while, which
+// must not hold up the other accounts.
+type connection struct {
+	connect func() (service, error)
+	service service // set under Opener.mutex once connect has succeeded
+}
+
+func (o *Opener) service(ctx context.Context, a account) (service, error) {
+	o.mutex.Lock()
+	c := o.services[a]
+	if c == nil {
+		c = &connection{connect: sync.OnceValues(func() (service, error) { return o.connect(ctx, a) })}
+		o.services[a] = c
+	}
+	o.mutex.Unlock()
+	s, err := c.connect()
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	if s, ok := o.services[a]; ok {
-		return s, nil
+	if err != nil {
+		if o.services[a] == c {
+			delete(o.services, a)
+		}
+		return nil, err
 	}
+	c.service = s
+	return s, nil
+}
+
+func (o *Opener) connect(ctx context.Context, a account) (s service, err error) {
 	// The client outlives the call that first needs it, and renews its tokens with this context.
 	ctx = context.WithoutCancel(ctx)
 	endpoint, anonymous, pays := o.options.EndpointURL, o.options.NoSignRequest, o.options.RequesterPays
@@ -38,11 +62,16 @@ func (o *Opener) service(ctx context.Context, a account) (s service, err error) 
 	default:
 		s, err = azure.Connect(azure.Options{Endpoint: endpoint, Account: a.name, Signature: a.signature, Anonymous: anonymous}, o.client)
 	}
-	if err != nil {
-		return nil, err
+	return s, err
+}
+
+// clientFor returns the client for a web server's location.
+func (o *Opener) clientFor(at location) *remote.Client {
+	client := o.webClient
+	if at.foreign {
+		client = client.Confined()
 	}
-	o.services[a] = s
-	return s, nil
+	return client
 }
 
 // folder returns the store of the objects under a location.
@@ -51,7 +80,7 @@ func (o *Opener) folder(ctx context.Context, at location) (store.Store, error) {
 	case at.isLocal():
 		return local.OpenWithin(at.path, o.options.Counters, o.policy.Timeout)
 	case at.address != nil:
-		return o.remote(web.Folder(o.client, at.address), at.address.String()), nil
+		return o.remote(web.Folder(o.clientFor(at), at.address), at.address.String()), nil
 	}
 	s, err := o.service(ctx, at.account)
 	if err != nil {
@@ -65,11 +94,7 @@ func (o *Opener) folder(ctx context.Context, at location) (store.Store, error) {
 func (o *Opener) object(ctx context.Context, at location) (holder store.Store, key string, err error) {
 	switch {
 	case at.address != nil:
-		client := o.client
-		if at.foreign {
-			client = client.Confined()
-		}
-		return o.remote(web.Object(client, at.address), "object "+at.address.String()), path.Base(at.path), nil
+		return o.remote(web.Object(o.clientFor(at), at.address), "object "+at.address.String()), path.Base(at.path), nil
 	case at.isLocal():
 		at.path, key = "/", at.path[1:]
 	default:
@@ -85,4 +110,12 @@ func (o *Opener) remote(backend remote.Backend, identity string) store.Store {
 		return opened
 	}
 	return o.cache.Wrap(opened, identity)
+}
+
+// host names the server or bucket of a location, and is empty for this machine.
+func (l location) host() string {
+	if l.address != nil {
+		return l.address.Host
+	}
+	return l.bucket
 }

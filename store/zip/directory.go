@@ -30,25 +30,35 @@ const (
 )
 
 var (
-	errDamaged = errors.New("the zip archive is damaged")
-	le         = binary.LittleEndian
+	errDamaged     = errors.New("the zip archive is damaged")
+	errNoDirectory = errors.New("not a zip archive, or one that is cut short: it has no directory at its end")
+	le             = binary.LittleEndian
 )
 
 // directory is the table of members of one version of an archive. It is parsed here because the
 // zip libraries hide where a member starts, and keep several hundred bytes for each.
 type directory struct {
-	holder   store.Store
-	key      string
-	info     store.Info
-	loaded   time.Time
-	members  *btree.BTreeG[*member]
-	inflater *Inflater
+	origin
+	info    store.Info
+	loaded  time.Time
+	members *btree.BTreeG[*member]
+	// reloaded says that the directory was fetched past every cache.
+	reloaded bool
 	// usualExtra is the size of the extra fields in every header read so far.
 	usualExtra atomic.Int32
 }
 
-func readDirectory(ctx context.Context, holder store.Store, key string, inflater *Inflater) (*directory, error) {
-	tail, info, err := holder.Get(ctx, key, store.Request{Offset: -longestTail})
+// readDirectory fetches a remote directory once more if it is damaged, since that may have happened on the way.
+func (o origin) readDirectory(ctx context.Context, reload bool) (*directory, error) {
+	d, err := o.parseDirectory(ctx, reload)
+	if !reload && o.holder.Remote() && (errors.Is(err, errDamaged) || errors.Is(err, errNoDirectory)) {
+		return o.parseDirectory(ctx, true)
+	}
+	return d, err
+}
+
+func (o origin) parseDirectory(ctx context.Context, reload bool) (*directory, error) {
+	tail, info, err := o.holder.Get(ctx, o.key, store.Request{Offset: -longestTail, Reload: reload})
 	if err != nil {
 		return nil, err
 	}
@@ -57,11 +67,11 @@ func readDirectory(ctx context.Context, holder store.Store, key string, inflater
 	if err != nil {
 		return nil, err
 	}
-	d := &directory{holder: holder, key: key, info: info, inflater: inflater}
+	d := &directory{origin: o, info: info, reloaded: reload}
 	d.usualExtra.Store(extraUnknown)
 	d.members = btree.NewG(32, func(a, b *member) bool { return a.name < b.name })
 	records := bufio.NewReaderSize(io.MultiReader(
-		&section{ctx: ctx, fetch: d.fetch, offset: place.start, end: min(place.end, tailStart)},
+		&section{ctx: ctx, fetch: reader{d, reload}.fetch, offset: place.start, end: min(place.end, tailStart)},
 		bytes.NewReader(tail[max(place.start-tailStart, 0):max(place.end-tailStart, 0)]),
 	), longestRecord)
 	// The count of records is not used: without ZIP64, writers let it wrap at 65,536.
@@ -86,7 +96,7 @@ type placement struct{ start, end, shift int64 }
 func locate(tail []byte, tailStart int64) (placement, error) {
 	at := findEnd(tail)
 	if at < 0 {
-		return placement{}, errors.New("not a zip archive, or one that is cut short: it has no directory at its end")
+		return placement{}, errNoDirectory
 	}
 	disk := uint32(le.Uint16(tail[at+4:]))
 	size, offset := int64(le.Uint32(tail[at+12:])), int64(le.Uint32(tail[at+16:]))
@@ -117,6 +127,7 @@ func findEnd(tail []byte) int {
 }
 
 func (d *directory) describe(m *member) store.Info {
+	// The other fields are about the archive's bytes, not the member's.
 	return store.Info{Size: m.size, Version: d.info.Version, Weak: d.info.Weak, Written: d.info.Written}
 }
 
@@ -151,13 +162,4 @@ func (d *directory) firstFrom(name string) (first string) {
 		return false
 	})
 	return first
-}
-
-// fetch returns exactly these bytes of the version of the archive that the directory describes.
-func (d *directory) fetch(ctx context.Context, offset, length int64, allocate func(int) []byte) ([]byte, error) {
-	data, _, err := d.holder.Get(ctx, d.key, store.Request{Offset: offset, Length: length, IfVersion: d.info.Version, Allocate: allocate})
-	if err == nil && int64(len(data)) < length {
-		return nil, fmt.Errorf("%w: a member reaches past its end", errDamaged)
-	}
-	return data, err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"sort"
 	"sync"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 )
 
 const (
@@ -23,15 +23,18 @@ const (
 	mostCheckpoints = 256
 	checkpointCost  = 32 << 10
 
-	indexBudget = 32 << 20
 	pieceBudget = 24 << 20
+	// hostBudget is what one host may hold of it, so that its stalls leave some for the others.
+	hostBudget = 16 << 20
 )
 
 // Inflater reads the deflated members of any number of archives within one memory budget.
 type Inflater struct {
 	// indexes keep every sub-chunk of a shard from inflating the shard anew.
 	indexes  *cache.Memo
+	budget   *allowance.Budget
 	pieces   *semaphore.Weighted
+	hosts    sync.Map // name to its share of pieces
 	decoders sync.Pool
 }
 
@@ -43,17 +46,18 @@ type decoder interface {
 	ResetCP(io.Reader, flate.InflateCheckpoint) error
 }
 
-// NewInflater returns an Inflater.
-func NewInflater() *Inflater {
+// NewInflater returns an Inflater that keeps its checkpoints in indexes, and borrows its buffers from budget.
+func NewInflater(indexes *cache.Memo, budget *allowance.Budget) *Inflater {
 	return &Inflater{
-		indexes:  cache.NewMemo(indexBudget),
+		indexes:  indexes,
+		budget:   budget,
 		pieces:   semaphore.NewWeighted(pieceBudget),
 		decoders: sync.Pool{New: func() any { return flate.NewReader(nil) }},
 	}
 }
 
 // read fills dst from an offset in a member, whose checksum it has verified.
-func (f *Inflater) read(ctx context.Context, d *directory, m *member, dst []byte, offset int64) error {
+func (f *Inflater) read(ctx context.Context, d reader, m *member, dst []byte, offset int64) error {
 	if int64(len(dst)) == m.size {
 		if err := f.inflate(ctx, d, m, dst, 0, flate.InflateCheckpoint{}, m.packed); err != nil {
 			return err
@@ -90,7 +94,7 @@ func (x index) around(start, end, packedSize int64) (from flate.InflateCheckpoin
 	return x[after(start)-1], packedSize
 }
 
-func (f *Inflater) inflate(ctx context.Context, d *directory, m *member, dst []byte, offset int64, from flate.InflateCheckpoint, packedEnd int64) error {
+func (f *Inflater) inflate(ctx context.Context, d reader, m *member, dst []byte, offset int64, from flate.InflateCheckpoint, packedEnd int64) error {
 	return f.withPacked(ctx, d, m, from.CompressedOffset, packedEnd, func(packed io.Reader) error {
 		inflated := f.decoders.Get().(decoder)
 		defer f.decoders.Put(inflated)
@@ -106,7 +110,7 @@ func (f *Inflater) inflate(ctx context.Context, d *directory, m *member, dst []b
 }
 
 // scan inflates a whole member, to verify it and note its checkpoints.
-func (f *Inflater) scan(ctx context.Context, d *directory, m *member) (index, error) {
+func (f *Inflater) scan(ctx context.Context, d reader, m *member) (index, error) {
 	checkpoints := index{{}}
 	spacing := max(leastSpacing, m.size/mostCheckpoints)
 	note := flate.WithEobCallback(func(at flate.InflateCheckpoint) {
@@ -115,24 +119,44 @@ func (f *Inflater) scan(ctx context.Context, d *directory, m *member) (index, er
 			checkpoints = append(checkpoints, at)
 		}
 	})
-	err := f.withPacked(ctx, d, m, 0, m.packed, func(packed io.Reader) error {
-		sum := crc32.NewIEEE()
-		_, err := io.CopyN(sum, flate.NewReaderOpts(packed, note), m.size)
-		if err == nil && sum.Sum32() != m.crc {
-			return errChecksum
-		}
-		return err
-	})
+	err := f.withPacked(ctx, d, m, 0, m.packed, func(packed io.Reader) error { return m.verifyStream(flate.NewReaderOpts(packed, note)) })
 	return checkpoints, err
 }
 
-// withPacked hands a run of a member's packed bytes to a decoder, and explains the decoder's errors.
-func (f *Inflater) withPacked(ctx context.Context, d *directory, m *member, start, end int64, decode func(io.Reader) error) error {
-	held := min(end-start, pieceSize)
-	if err := f.pieces.Acquire(ctx, held); err != nil {
-		return err
+type verdictKey struct {
+	*member
+	reload bool
+}
+
+// verifyStored reads all of a stored member to check it, once for all of its parts.
+func (f *Inflater) verifyStored(ctx context.Context, d reader, m *member) error {
+	always := func(*bool) bool { return true }
+	sound, err := cache.Remember(ctx, f.indexes, verdictKey{m, d.reload}, always, func(ctx context.Context, _ *bool) (*bool, int64, error) {
+		err := f.withPacked(ctx, d, m, 0, m.packed, m.verifyStream)
+		sound := err == nil
+		if errors.Is(err, errChecksum) {
+			err = nil
+		}
+		return &sound, 0, err
+	})
+	if err == nil && !*sound {
+		return errChecksum
 	}
-	defer f.pieces.Release(held)
+	return err
+}
+
+// withPacked hands a run of a member's packed bytes to a decoder, and explains the decoder's errors.
+func (f *Inflater) withPacked(ctx context.Context, d reader, m *member, start, end int64, decode func(io.Reader) error) error {
+	held := min(end-start, pieceSize)
+	share, _ := f.hosts.LoadOrStore(d.Host, semaphore.NewWeighted(hostBudget))
+	for _, limit := range []*semaphore.Weighted{share.(*semaphore.Weighted), f.pieces} {
+		if err := limit.Acquire(ctx, held); err != nil {
+			return err
+		}
+		defer limit.Release(held)
+	}
+	f.budget.Borrow(held)
+	defer f.budget.Borrow(-held)
 	err := decode(&section{ctx: ctx, offset: start, end: end, fetch: func(ctx context.Context, offset, length int64, allocate func(int) []byte) ([]byte, error) {
 		return d.packedBytes(ctx, m, offset, length, allocate)
 	}})

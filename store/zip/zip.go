@@ -22,18 +22,33 @@ const (
 	weakTrust = 5 * time.Second
 )
 
+// Options say how an archive is read.
+type Options struct {
+	Inflater *Inflater
+	// Host names the server, if there is one. The archives of one host share a part of the Inflater's memory.
+	Host string
+	// VerifyChecksums checks a stored member even if only a part of it is wanted, by reading all of it once.
+	VerifyChecksums bool
+}
+
+// origin is where an archive lies.
+type origin struct {
+	Options
+	holder store.Store
+	key    string
+}
+
 type archive struct {
-	holder  store.Store
-	key     string
+	origin
 	current atomic.Pointer[directory]
 	// flights lets concurrent readers share one check, or one rereading, of the archive.
 	flights singleflight.Group
 }
 
 // Open reads the directory of the archive at a key of holder, which the caller keeps open and closes.
-func Open(ctx context.Context, holder store.Store, key string, inflater *Inflater) (store.Store, error) {
-	a := &archive{holder: holder, key: key}
-	d, err := readDirectory(ctx, holder, key, inflater)
+func Open(ctx context.Context, holder store.Store, key string, options Options) (store.Store, error) {
+	a := &archive{origin: origin{options, holder, key}}
+	d, err := a.readDirectory(ctx, false)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +56,23 @@ func Open(ctx context.Context, holder store.Store, key string, inflater *Inflate
 	return a, nil
 }
 
-func (a *archive) Get(ctx context.Context, key string, request store.Request) (data []byte, info store.Info, err error) {
+// Get fetches a remote member once more if it is damaged, since that may have happened on the way.
+func (a *archive) Get(ctx context.Context, key string, request store.Request) ([]byte, store.Info, error) {
+	data, info, err := a.get(ctx, key, request)
+	if errors.Is(err, errDamaged) && !request.Reload && a.Remote() {
+		request.Reload = true
+		return a.get(ctx, key, request)
+	}
+	return data, info, err
+}
+
+func (a *archive) get(ctx context.Context, key string, request store.Request) (data []byte, info store.Info, err error) {
+	// The damage may lie in the directory, which has no checksum.
+	if d := a.current.Load(); request.Reload && !d.reloaded {
+		if err := a.reread(ctx, d, true); err != nil {
+			return nil, store.Info{}, a.failure(key, notAbsence(err))
+		}
+	}
 	var refusal error
 	err = a.withDirectory(ctx, key, func(d *directory) (err error) {
 		var offset, length int64
@@ -54,7 +85,7 @@ func (a *archive) Get(ctx context.Context, key string, request store.Request) (d
 			data = []byte{}
 			return a.confirm(ctx, d)
 		}
-		data, err = d.read(ctx, m, offset, length, request)
+		data, err = reader{d, request.Reload}.read(ctx, m, offset, length, request)
 		return err
 	})
 	if err == nil && refusal != nil {
@@ -122,34 +153,39 @@ func (a *archive) withDirectory(ctx context.Context, key string, operation func(
 		}
 		// Under a weak version, what looks like damage may be another archive.
 		if attempt < rereads && errors.Is(err, store.ErrChanged) || attempt == 0 && d.info.Weak && errors.Is(err, errDamaged) {
-			if err = a.reread(ctx, d); err == nil {
+			if err = a.reread(ctx, d, false); err == nil {
 				continue
 			}
 		}
-		if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
-			err = errors.New(err.Error()) // a lost archive says nothing about its members
-		}
-		return a.failure(key, err)
+		return a.failure(key, notAbsence(err))
 	}
+}
+
+// notAbsence keeps only the text of an error about the archive, since a lost archive says nothing about its members.
+func notAbsence(err error) error {
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
+		return errors.New(err.Error())
+	}
+	return err
 }
 
 // confirm returns store.ErrChanged unless the directory is that of the archive as it is now.
 func (a *archive) confirm(ctx context.Context, d *directory) error {
 	return a.share(ctx, "confirm "+d.info.Version, func(ctx context.Context) error {
 		info, err := a.holder.Stat(ctx, a.key)
-		if err == nil && (info.Version != d.info.Version || d.info.Weak && !info.Weak) {
+		if err == nil && !info.Same(d.info) {
 			return store.ErrChanged
 		}
 		return err
 	})
 }
 
-func (a *archive) reread(ctx context.Context, stale *directory) error {
+func (a *archive) reread(ctx context.Context, stale *directory, reload bool) error {
 	return a.share(ctx, "reread", func(ctx context.Context) error {
 		if a.current.Load() != stale {
 			return nil
 		}
-		d, err := readDirectory(ctx, a.holder, a.key, stale.inflater)
+		d, err := a.readDirectory(ctx, reload)
 		if err == nil {
 			a.current.Store(d)
 		}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/storetest"
 	"github.com/zarrfs/zarrfs/store/zip"
@@ -49,7 +51,7 @@ func open(t testing.TB, archive []byte) (store.Store, *storetest.Memory) {
 	holder := storetest.NewMemory()
 	holder.IsRemote = true
 	holder.Put("a.zip", archive)
-	s, err := zip.Open(t.Context(), holder, "a.zip", zip.NewInflater())
+	s, err := zip.Open(t.Context(), holder, "a.zip", options())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -179,7 +181,7 @@ func TestRefusals(t *testing.T) {
 	holder.Delete("a.zip")
 	_ = storetest.WantFailure(t, s, "absent")
 	holder.Put("a.zip", archive[:len(archive)-5])
-	if _, err := zip.Open(t.Context(), holder, "a.zip", zip.NewInflater()); err == nil || !strings.Contains(err.Error(), "cut short") {
+	if _, err := zip.Open(t.Context(), holder, "a.zip", options()); err == nil || !strings.Contains(err.Error(), "cut short") {
 		t.Errorf("a truncated archive: %v", err)
 	}
 }
@@ -188,7 +190,7 @@ func TestReplacementUnderAWeakVersion(t *testing.T) {
 	holder := storetest.NewMemory()
 	holder.IsWeak = true
 	holder.Put("a.zip", pack(t, stdzip.Store, file{"x", []byte("one")}, file{"y", []byte("two")}))
-	s, err := zip.Open(t.Context(), holder, "a.zip", zip.NewInflater())
+	s, err := zip.Open(t.Context(), holder, "a.zip", options())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -203,7 +205,7 @@ func FuzzArchive(f *testing.F) {
 	f.Fuzz(func(t *testing.T, archive []byte) {
 		holder := storetest.NewMemory()
 		holder.Put("a.zip", archive)
-		s, err := zip.Open(t.Context(), holder, "a.zip", zip.NewInflater())
+		s, err := zip.Open(t.Context(), holder, "a.zip", options())
 		if err != nil {
 			return
 		}
@@ -216,4 +218,8 @@ func FuzzArchive(f *testing.F) {
 			}
 		}
 	})
+}
+
+func options() zip.Options {
+	return zip.Options{Inflater: zip.NewInflater(cache.NewMemo(32<<20), allowance.New(0, 0))}
 }
