@@ -1,14 +1,94 @@
 package conventions
 
-import "context"
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+)
+
+// The conventions of imaging, as Problems name them.
+const (
+	conventionOME       = "OME-Zarr"
+	conventionOMEXML    = "OME-XML"
+	conventionNIfTI     = "NIfTI-Zarr"
+	conventionVoxelSize = "voxel size"
+)
 
 // readImage adds what the conventions of imaging say. It runs before those of the Earth.
-func (r *Reader) readImage(_ context.Context, _ *subject) error { return nil }
-
-// inferImage adds what follows from an image's shape and type. It runs once all conventions have spoken.
-func inferImage(_ *subject) {}
+func (r *Reader) readImage(ctx context.Context, s *subject) error {
+	for i, group := range s.ancestors {
+		for _, image := range omeImages(group.Attributes) {
+			level := slices.IndexFunc(image.levels, func(level string) bool { return path.Join(group.Path, level) == s.Path })
+			if level < 0 {
+				continue
+			}
+			if s.readOMEAxes(image, level) {
+				s.readOmero(omeAttributes(group.Attributes).Object("omero"))
+				if err := r.readOMEXML(ctx, s, s.ancestors[i:]); err != nil {
+					return err
+				}
+			}
+			return r.readNIfTI(ctx, s, group, image, level)
+		}
+	}
+	return nil
+}
 
 // imageLevels finds the levels of an image's group, finest first. It gives none for any other group.
-func (r *Reader) imageLevels(_ context.Context, _ Member) (name string, paths []string, err error) {
+func (r *Reader) imageLevels(_ context.Context, group Member) (name string, paths []string, err error) {
+	if images := omeImages(group.Attributes); len(images) > 0 {
+		return images[0].Text("name"), images[0].levels, nil
+	}
 	return "", nil, nil
+}
+
+// inferImage adds what follows from an image's shape and type. It runs once all conventions have spoken.
+func inferImage(s *subject) {
+	rank, bytes := len(s.Axes), s.Values.Type.Name == "uint8"
+	if rank >= 3 && bytes && s.Axes[rank-1].Name == "" {
+		if samples := s.Axes[rank-1].Length; colourLength(samples) && min(s.Axes[rank-2].Length, s.Axes[rank-3].Length) > samples {
+			s.assign(rank-1, RoleChannel)
+		}
+	}
+	if rank == 5 && strings.Join(s.Names(), "") == "" {
+		roles := []Role{RoleTime, RoleChannel, RoleZ, RoleY, RoleX}
+		if s.Axes[4].Role == RoleChannel {
+			roles = slices.Delete(roles, 1, 2)
+		}
+		for axis, role := range roles {
+			s.assign(axis, role)
+		}
+	}
+	s.readVoxelSize()
+	s.inferColour()
+}
+
+func colourLength(samples int64) bool { return samples == 3 || samples == 4 }
+
+func (s *subject) inferColour() {
+	axis := s.Index(RoleChannel)
+	if axis < 0 || len(s.Axes) < 3 || !colourLength(s.Axes[axis].Length) {
+		return
+	}
+	agreeing, others := 0, 0
+	for i, c := range s.Channels[:min(len(s.Channels), len(Primaries))] {
+		if c.HasColour && c.Colour == Primaries[i] {
+			agreeing++
+		} else if c.HasColour {
+			others++
+		}
+	}
+	// Channels that come last but have other colours, as stains do, stay channels of their own.
+	last := axis == len(s.Axes)-1 && others == 0
+	s.Colour = last || agreeing == 3 && s.Axes[axis].Length == 3 && s.Values.Type.Name == "uint8"
+}
+
+// assignSpace gives the roles x, y and z that are still free to some axes that have none, from the last axis on.
+func (m *Model) assignSpace(axes []int) {
+	for _, axis := range slices.Backward(axes) {
+		for role := RoleX; role <= RoleZ; role++ {
+			m.assign(axis, role)
+		}
+	}
 }

@@ -1,6 +1,11 @@
 package conventions
 
-import "github.com/zarrfs/zarrfs/zarrcore"
+import (
+	"slices"
+
+	"github.com/zarrfs/zarrfs/conventions/niftiheader"
+	"github.com/zarrfs/zarrfs/zarrcore"
+)
 
 // Picture is the part of the model that only images have.
 type Picture struct {
@@ -8,8 +13,10 @@ type Picture struct {
 	Channels []Channel
 	// Colour is set if the channel axis holds red, green and blue, and alpha if it has a fourth index.
 	Colour bool
-	// Orientation is nil unless the store places the image in a space of its own, as NIfTI does.
+	// Orientation is nil unless the store places the image in a space whose axes are not the array's, as NIfTI does.
 	Orientation *Orientation
+	// NIfTI is the header of a NIfTI-Zarr, or nil. It describes the finest level before any selection.
+	NIfTI *niftiheader.Header
 }
 
 // Channel is how one index of the channel axis is named and displayed.
@@ -22,31 +29,61 @@ type Channel struct {
 	HasRange bool
 }
 
+// Primaries are the colours of the channels of a colour image.
+var Primaries = []uint32{0xff0000, 0x00ff00, 0x0000ff}
+
+// Affine times the indices along the axes of roles x, y and z, and 1, is the position of that element's centre.
+type Affine [3][4]float64
+
+// Resampled is the matrix for new indices along one axis, where index i is the old start + i*step.
+func (m Affine) Resampled(column int, start, step float64) Affine {
+	for row := range m {
+		m[row][3] += m[row][column] * start
+		m[row][column] *= step
+	}
+	return m
+}
+
 // Orientation maps indices to positions.
 type Orientation struct {
-	// Matrix times the indices along the axes of roles x, y and z, and 1, is the position of that element's centre.
-	Matrix [3][4]float64
-	Unit   string
-	// Header is the NIfTI header that the store holds, if any. It describes the array before any selection.
-	Header []byte
+	Matrix Affine
+	// Qform is the second mapping that a NIfTI header may have, usually to the scanner's space. Otherwise it is Matrix.
+	Qform Affine
+	Unit  string
+	// Anatomical says that positions rise to the subject's right, front and top, in that order.
+	Anatomical bool
 }
+
+func (o *Orientation) resampled(role Role, start, step float64) *Orientation {
+	if o == nil || !role.Spatial() {
+		return o
+	}
+	moved, column := *o, int(role-RoleX)
+	moved.Matrix, moved.Qform = o.Matrix.Resampled(column, start, step), o.Qform.Resampled(column, start, step)
+	return &moved
+}
+
+// Spatial reports whether a role is x, y or z.
+func (r Role) Spatial() bool { return RoleX <= r && r <= RoleZ }
 
 // cut follows the cut of one axis.
 func (p Picture) cut(a Axis, c zarrcore.Slice) Picture {
-	switch {
-	case a.Role == RoleChannel:
+	if a.Role == RoleChannel {
 		var kept []Channel
 		for i := int64(0); p.Channels != nil && i < c.Count; i++ {
 			kept = append(kept, p.Channels[c.Start+i*c.Step])
 		}
 		p.Channels, p.Colour = kept, p.Colour && c.Start == 0 && c.Step == 1 && c.Count >= 3
-	case p.Orientation != nil && RoleX <= a.Role && a.Role <= RoleZ:
-		moved, column := *p.Orientation, a.Role-RoleX
-		for row := range moved.Matrix {
-			moved.Matrix[row][3] += moved.Matrix[row][column] * float64(c.Start)
-			moved.Matrix[row][column] *= float64(c.Step)
-		}
-		p.Orientation = &moved
 	}
+	p.Orientation = p.Orientation.resampled(a.Role, float64(c.Start), float64(c.Step))
 	return p
+}
+
+// OrientationProblem finds the reason why the store's orientation is unknown, if it has one that cannot be used. A
+// format that places volumes refuses then, since its reader would take left for right without a word.
+func (m *Model) OrientationProblem() (Problem, bool) {
+	if i := slices.IndexFunc(m.Problems, func(p Problem) bool { return p.Convention == conventionNIfTI }); i >= 0 {
+		return m.Problems[i], true
+	}
+	return Problem{}, false
 }

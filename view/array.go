@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"strings"
 
 	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
-	"github.com/zarrfs/zarrfs/view/ome"
 	"github.com/zarrfs/zarrfs/view/selection"
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
@@ -77,37 +75,7 @@ func (v *View) variable(ctx context.Context, at place, r *recipe) (dataset.Varia
 	if err != nil {
 		return dataset.Variable{}, err
 	}
-	spacing, err := v.spacing(ctx, at, r)
-	if len(spacing) == len(model.Axes) && strings.Join(model.Names(), "") == "" {
-		for axis := range spacing {
-			model.Axes[axis].Name = spacing[axis].Name
-		}
-	}
-	shown := dataset.NewVariable(at.variableName(), at.Array, model)
-	shown.Spacing = spacing
-	return shown, err
+	return dataset.NewVariable(at.variableName(), at.Array, model), nil
 }
 
 func (p place) member() conventions.Member { return conventions.Member{Node: p.Node, Path: p.path} }
-
-// spacing finds the meaning of an array's axes in the OME-Zarr image that it is a level of, or else in its own attributes.
-func (v *View) spacing(ctx context.Context, at place, r *recipe) ([]dataset.Spacing, error) {
-	for group := at.path; group != ""; {
-		group = tree.Parent(group)
-		node, err := v.tree.Node(ctx, group)
-		if err != nil {
-			return nil, err
-		}
-		r.expireBy(node.Expires)
-		image, ok := ome.Parse(node.Attributes)
-		if !ok {
-			continue
-		}
-		for _, level := range image.Levels {
-			if path.Join(group, level.Path) == at.path && len(level.Spacing) == len(at.Array.Shape) {
-				return level.Spacing, nil
-			}
-		}
-	}
-	return ome.SpacingOf(&at.Array.Description), nil
-}

@@ -28,7 +28,7 @@ const (
 
 const (
 	extensionNetCDF = "nc"
-	extensionOME    = "ome.tif"
+	extensionSlide  = "slide.tif"
 	treeFile        = "tree.nc"
 	listAll         = "all"
 )
@@ -42,6 +42,8 @@ type format struct {
 	valuesOnly bool
 	fits       func(dataset.Variable) bool
 	build      func(dataset.Context, dataset.Variable) (layout.Layout, error)
+	// buildPyramid is nil unless the format can hold several levels.
+	buildPyramid pyramidBuilder
 }
 
 // described adapts the test of a format that depends only on an array's shape and type.
@@ -67,12 +69,13 @@ var formats = []format{
 		return netcdf.Build(c, v.WithCompanions())
 	}},
 	{extension: "tif", listed: true, fits: described(tiff.Fits), build: tiff.Build},
-	{extension: extensionOME, fits: described(tiff.FitsOME), build: tiff.BuildOME},
-	{extension: "nii", fits: described(nifti.Fits), build: nifti.Build},
-	{extension: "mrc", fits: described(mrc.Fits), build: mrc.Build},
+	pyramidFormat("ome.tif", described(tiff.FitsOME), tiff.BuildOME),
+	pyramidFormat(extensionSlide, tiff.FitsSlide, tiff.BuildSlide),
+	{extension: "nii", fits: nifti.Fits, build: nifti.Build},
+	{extension: "mrc", fits: mrc.Fits, build: mrc.Build},
 	{extension: "nrrd", fits: described(nrrd.Fits), build: nrrd.Build},
 	{extension: "csv", valuesOnly: true, readsAll: true, fits: described(csv.Fits), build: csv.Build},
-	{extension: "png", readsAll: true, fits: described(png.Fits), build: png.Build},
+	{extension: "png", readsAll: true, fits: png.Fits, build: png.Build},
 }
 
 func fixedSize(d *meta.Description) bool { return !d.Type.Variable() }

@@ -13,16 +13,14 @@ import (
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/netcdf"
-	"github.com/zarrfs/zarrfs/view/ome"
 	"github.com/zarrfs/zarrfs/view/selection"
-	"github.com/zarrfs/zarrfs/view/tiff"
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
 
 const (
 	maxGroupDepth = 64
 	groupFile     = "data." + extensionNetCDF
-	pyramidFile   = "data." + extensionOME
+	slideFile     = "data." + extensionSlide
 )
 
 // listGroup streams the children and other files, and then our files whose names none of them has.
@@ -52,7 +50,8 @@ func (v *View) listGroup(ctx context.Context, at place, emit func(Name) bool) er
 	}
 	cheap := at.Kind == tree.Group && v.cheapNetCDF(ctx, at, children)
 	for _, name := range ours {
-		if name == groupFile && !cheap || name == treeFile && (!cheap || !v.askedToList(treeFile)) {
+		if name == groupFile && !cheap || name == treeFile && (!cheap || !v.askedToList(treeFile)) ||
+			name == slideFile && !v.askedToList(extensionSlide) {
 			continue
 		}
 		emit(Name{Name: name})
@@ -80,18 +79,13 @@ func (v *View) groupFiles(ctx context.Context, at place) []string {
 	if at.Kind != tree.Group {
 		return nil
 	}
-	if _, err := v.pyramidRecipe(ctx, at); err != nil {
-		return []string{groupFile, treeFile}
-	}
-	return []string{groupFile, treeFile, pyramidFile}
+	return append([]string{groupFile, treeFile}, v.pyramidFiles(ctx, at)...)
 }
 
 func (v *View) groupRecipe(ctx context.Context, at place, name dataName, cut *selection.Selection) (*recipe, error) {
 	switch {
-	case name.extension == extensionOME && cut == nil:
-		return v.pyramidRecipe(ctx, at)
-	case name.extension == extensionOME:
-		return nil, refusal{errors.New("the levels of a pyramid differ in shape; select from one level's directory")}
+	case name.buildPyramid != nil:
+		return v.pyramidRecipe(ctx, at, name.format, cut)
 	case name.extension != extensionNetCDF:
 		return nil, fs.ErrNotExist
 	}
@@ -155,38 +149,6 @@ func (v *View) gather(ctx context.Context, at member, groupPath string, depth in
 		}
 	}
 	return group, nil
-}
-
-func (v *View) pyramidRecipe(ctx context.Context, at place) (*recipe, error) {
-	image, ok := ome.Parse(at.Attributes)
-	if !ok {
-		return nil, fs.ErrNotExist
-	}
-	r := v.modelRecipe(at.Node)
-	var paths []string
-	for _, level := range image.Levels {
-		if level.Path = path.Clean(level.Path); !fs.ValidPath(level.Path) {
-			return nil, refusal{fmt.Errorf("the level %q lies outside the image", level.Path)}
-		}
-		paths = append(paths, level.Path)
-	}
-	members, err := r.members(ctx, at.path, paths)
-	if err != nil {
-		return nil, err
-	}
-	var levels []dataset.Variable
-	for i, level := range image.Levels {
-		if i >= len(members) || members[i].name != paths[i] || members[i].Array == nil || !tiff.FitsOME(&members[i].Array.Description) {
-			return nil, refusal{fmt.Errorf("the level %q is not an array that fits the format", level.Path)}
-		}
-		shown := dataset.NewVariable(level.Path, members[i].Array, nil)
-		if len(level.Spacing) == len(shown.Array.Shape) {
-			shown.Spacing = level.Spacing
-		}
-		levels = append(levels, shown)
-	}
-	r.build = func(c dataset.Context) (layout.Layout, error) { return tiff.BuildPyramid(c, image, levels) }
-	return r, nil
 }
 
 // member is a node with its name in a group.

@@ -17,17 +17,6 @@ type Context struct {
 	Log   *zap.Logger
 }
 
-// Spacing is the physical meaning of an axis.
-type Spacing struct {
-	// Kind is "space", "time", "channel" or "".
-	Kind string
-	Name string
-	// Step is the distance between two elements; 0 if unknown.
-	Step float64
-	// Unit is spelt as in OME-Zarr.
-	Unit string
-}
-
 // Group is a set of variables, with any subgroups.
 type Group struct {
 	Name           string

@@ -10,8 +10,6 @@ type Variable struct {
 	Name  string
 	Array *zarrcore.Array
 	Model *conventions.Model
-	// Spacing is nil, or has one element for each axis.
-	Spacing []Spacing
 }
 
 // NewVariable prepares an array for one file, which gets a readahead of its own. Its dimensions are named as the
@@ -30,14 +28,7 @@ func (v Variable) Select(cuts []zarrcore.Slice) Variable {
 	if conventions.KeepsAll(cuts, v.Array.Shape) {
 		return v
 	}
-	var spacing []Spacing
-	for axis, kept := range v.Spacing {
-		if !cuts[axis].Drop {
-			kept.Step *= float64(cuts[axis].Step)
-			spacing = append(spacing, kept)
-		}
-	}
-	v.Array, v.Model, v.Spacing = v.Array.Select(cuts), v.Model.Select(cuts), spacing
+	v.Array, v.Model = v.Array.Select(cuts), v.Model.Select(cuts)
 	return v
 }
 

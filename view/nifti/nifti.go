@@ -2,21 +2,22 @@
 package nifti
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
+	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/conventions/niftiheader"
+	"github.com/zarrfs/zarrfs/view/arrange"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
-	"github.com/zarrfs/zarrfs/view/ome"
 	"github.com/zarrfs/zarrfs/view/sample"
-	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
+// NIfTI lists the fastest axis first. The first three are of space, the fourth is time, and the fifth holds components.
 const (
-	// NIfTI lists the fastest axis first, and gives the first four a meaning: x, y, z and time.
-	depthPlace = 2
-	timePlace  = 3
+	timePlace    = 3
+	channelPlace = 4
+	mostAxes     = 7
 )
 
 var typeCodes = map[string]int16{
@@ -24,94 +25,91 @@ var typeCodes = map[string]int16{
 	"int8": 256, "uint16": 512, "uint32": 768, "int64": 1024, "uint64": 1280, "complex128": 1792,
 }
 
-var unitCodes = map[string]uint8{
-	"meter": 1, "millimeter": 2, "micrometer": 3,
-	"second": 8, "millisecond": 16, "microsecond": 24,
-}
-
 var format = sample.Format[int16]{
-	Types: typeCodes, LeastRank: 1, MostRank: 7, Longest: math.MaxInt64, Takes: "NIfTI takes numbers",
+	Types: typeCodes, LeastRank: 1, MostRank: mostAxes, Longest: math.MaxInt64, Takes: "NIfTI takes numbers",
 }
 
 // Fits reports whether an array has a data.nii.
-func Fits(d *meta.Description) bool { return format.Fits(d) }
+func Fits(v dataset.Variable) bool {
+	return format.Fits(&v.Array.Description) && len(places(v.Model)) <= mostAxes
+}
 
-// Build lays a variable out as NIfTI.
-func Build(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
+// Build lays a variable out as NIfTI. The header of a NIfTI-Zarr is kept, but for what a level or a selection changes.
+func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	encoding, err := format.Encoding(v.Array)
 	if err != nil {
 		return nil, err
 	}
-	d := &v.Array.Description
-	h := header{datatype: typeCodes[encoding.Type.Name], bitpix: int16(8 * encoding.Type.Size)}
-	h.dim = [8]int64{int64(len(d.Shape)), 1, 1, 1, 1, 1, 1, 1}
-
-	axes := ome.Axes(v)
-	order := fileOrder(axes)
-	placed := make([]dataset.Spacing, len(order))
-	for place, axis := range order {
-		placed[place], h.dim[1+place] = axes[axis], d.Shape[axis]
+	m, err := arrange.WithSteps(c, v.Model, arrange.AnyUnit)
+	if err != nil {
+		return nil, err
 	}
-	h.pixdim, h.units = voxelSize(placed)
-	h.comment = sample.Note(sample.Marker(d), ome.Names(placed))
-
-	slices.Reverse(order)
-	return layout.Concat(layout.Bytes(h.encode()), encoding.Layout(layout.Whole(v.Array.Transpose(order)))), nil
+	frame, err := arrange.NewFrame(m)
+	if err != nil {
+		return nil, sample.Refusal(err)
+	}
+	order := places(m)
+	if len(order) > mostAxes {
+		return nil, sample.Unfit(v.Array, "NIfTI takes at most seven axes, of which the first five are space, time and channel")
+	}
+	h := &niftiheader.Header{Fields: niftiheader.Fields{Pixdim: [8]float64{1, 1, 1, 1, 1, 1, 1, 1}}}
+	if m.NIfTI != nil {
+		*h = *m.NIfTI
+		followSelection(h, m, frame)
+	} else {
+		setSpace(h, frame)
+		setTime(h, m)
+		if note := sample.Note(v, arrange.Names(m, order)); note != "" {
+			const commentCode = 6
+			h.Extensions = []niftiheader.Extension{{Code: commentCode, Content: append([]byte(note), 0)}}
+		}
+		if len(m.Channels) == 1 && m.Channels[0].HasRange {
+			h.CalMin, h.CalMax = m.Channels[0].Min, m.Channels[0].Max
+		}
+	}
+	h.Datatype, h.Bitpix = typeCodes[encoding.Type.Name], int16(8*encoding.Type.Size)
+	if m.Values.Packed() {
+		h.SclSlope, h.SclInter = m.Values.Scale, m.Values.Offset
+	}
+	setShape(h, m, order)
+	header, err := h.Encode()
+	if err != nil {
+		return nil, err
+	}
+	return layout.Concat(layout.Bytes(header), encoding.Layout(layout.Whole(v.Array.Transpose(arrange.SlowestFirst(order))))), nil
 }
 
-// fileOrder lists the axes fastest first, with depth and time moved forward to their places if they are
-// known and stand behind them, as time does behind the channels of OME's t, c, z, y, x.
-func fileOrder(axes []dataset.Spacing) []int {
-	order := make([]int, len(axes))
-	for place := range order {
-		order[place] = len(axes) - 1 - place
+// places lists the axes in the file's order. Where the array has none for a place before its last, the place holds -1.
+func places(m *conventions.Model) []int {
+	order, _ := arrange.Space(m)
+	time, channel := m.Index(conventions.RoleTime), m.Index(conventions.RoleChannel)
+	others := arrange.SlowestFirst(arrange.Rest(m, append(slices.Clone(order), time, channel)...)) // which reverses them
+	if time < 0 && m.NIfTI != nil && m.NIfTI.Dim[0] == timePlace+1 {
+		time, channel = channel, -1 // the stored header has its components there
 	}
-	bringTo := func(place int, kind string) {
-		if place >= len(order) {
-			return
-		}
-		rest := order[place:]
-		if i := slices.IndexFunc(rest, func(axis int) bool { return axes[axis].Kind == kind }); i > 0 {
-			axis := rest[i]
-			copy(rest[1:], rest[:i])
-			rest[0] = axis
+	order = append(order, slices.Repeat([]int{-1}, timePlace-len(order))...)
+	order = append(order, time, channel)
+	for _, place := range []int{timePlace, channelPlace} {
+		if order[place] < 0 && len(others) > 0 {
+			order[place], others = others[0], others[1:]
 		}
 	}
-	bringTo(depthPlace, ome.Space)
-	bringTo(timePlace, ome.Time)
+	for order = append(order, others...); len(order) > 1 && order[len(order)-1] < 0; {
+		order = order[:len(order)-1]
+	}
 	return order
 }
 
-// voxelSize returns pixdim and xyzt_units. An unknown step is 1, since readers divide by it.
-func voxelSize(placed []dataset.Spacing) (pixdim [8]float64, units uint8) {
-	pixdim = [8]float64{1, 1, 1, 1, 1, 1, 1, 1}
-	var space []dataset.Spacing
-	for _, axis := range placed[:min(len(placed), timePlace)] {
-		space = append(space, ome.Spatial(axis))
-	}
-	units = putSteps(pixdim[1:], space, ome.Space, "micrometer")
-	if len(placed) > timePlace && placed[timePlace].Kind == ome.Time {
-		units |= putSteps(pixdim[1+timePlace:], placed[timePlace:timePlace+1], ome.Time, "second")
-	}
-	return pixdim, units
-}
-
-// putSteps writes the steps of axes that share one unit, and returns its code: that of the first axis if
-// NIfTI has it, else that of the fallback. It is 0, "unknown", if a step cannot be converted.
-func putSteps(dst []float64, axes []dataset.Spacing, kind, fallback string) (code uint8) {
-	unit := fallback
-	if own, _ := ome.LookupUnit(axes[0].Unit); own.Kind == kind && unitCodes[own.Name] != 0 {
-		unit = own.Name
-	}
-	convertible := !slices.ContainsFunc(axes, func(axis dataset.Spacing) bool {
-		_, ok := ome.StepIn(axis, unit)
-		return axis.Step > 0 && !ok
-	})
-	for i, axis := range axes {
-		dst[i] = cmp.Or(axis.Step, 1)
-		if step, ok := ome.StepIn(axis, unit); ok && convertible {
-			dst[i], code = step, unitCodes[unit]
+func setShape(h *niftiheader.Header, m *conventions.Model, order []int) {
+	storedRank := h.Dim[0]
+	h.Dim = [8]int64{int64(len(order)), 1, 1, 1, 1, 1, 1, 1}
+	for place, axis := range order {
+		if axis >= 0 {
+			h.Dim[1+place] = m.Axes[axis].Length
 		}
 	}
-	return code
+	// Zarr and a stored header may differ in their axes of length 1.
+	if m.NIfTI != nil && len(m.Dropped) == 0 && !slices.ContainsFunc(h.Dim[1+storedRank:], func(length int64) bool { return length > 1 }) {
+		h.Dim[0] = storedRank
+	}
 }

@@ -9,9 +9,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/view/arrange"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
-	"github.com/zarrfs/zarrfs/view/ome"
 	"github.com/zarrfs/zarrfs/view/sample"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
@@ -25,8 +26,6 @@ var typeNames = map[string]string{
 	"float32": "float", "float64": "double",
 }
 
-var kinds = map[string]string{ome.Space: "space", ome.Time: "time", ome.Channels: "list"}
-
 var format = sample.Format[string]{
 	Types: typeNames, LeastRank: 1, MostRank: 16, Longest: math.MaxInt64, Takes: "NRRD takes real numbers",
 }
@@ -35,47 +34,107 @@ var format = sample.Format[string]{
 func Fits(d *meta.Description) bool { return format.Fits(d) }
 
 // Build lays a variable out as NRRD.
-func Build(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
+func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	encoding, err := format.Encoding(v.Array)
 	if err != nil {
 		return nil, err
 	}
-	d := &v.Array.Description
-	header := fmt.Appendf(nil, "NRRD0004\ntype: %s\ndimension: %d\nendian: little\nencoding: raw\n", typeNames[encoding.Type.Name], len(d.Shape))
-	header = appendAxisFields(header, v)
-	if d.HasMarker {
-		header = fmt.Appendf(header, "_FillValue:=%s\n", sample.Marker(d))
+	m, err := arrange.WithSteps(c, v.Model, arrange.AnyUnit)
+	if err != nil {
+		return nil, err
+	}
+	frame, err := arrange.NewFrame(m)
+	if err != nil {
+		return nil, sample.Refusal(err)
+	}
+	// The axes of space change places among themselves, so that x is the fastest of them.
+	order := arrange.SlowestFirst(arrange.Rest(m))
+	space := frame.Axes
+	for place, axis := range order {
+		if slices.Contains(frame.Axes, axis) {
+			order[place], space = space[0], space[1:]
+		}
+	}
+	header := fmt.Appendf(nil, "NRRD0004\ntype: %s\ndimension: %d\nendian: little\nencoding: raw\n", typeNames[encoding.Type.Name], len(order))
+	if frame.Placed {
+		header = appendSpaceFields(header, frame)
+	}
+	header = appendAxisFields(header, m, order, frame)
+	for _, fact := range sample.Facts(v) {
+		header = fmt.Appendf(header, "%s:=%s\n", fact.Name, fact.Value)
 	}
 	const commentAndEnd = len("#\n\n")
 	header = fmt.Appendf(header, "#%*s\n\n", -(len(header)+commentAndEnd)&(dataAlignment-1), "")
-	return layout.Concat(layout.Bytes(header), encoding.Layout(layout.Whole(v.Array))), nil
+	return layout.Concat(layout.Bytes(header), encoding.Layout(layout.Whole(v.Array.Transpose(arrange.SlowestFirst(order))))), nil
 }
 
-// appendAxisFields lists the axes fastest first, and leaves out the fields that would say nothing.
-func appendAxisFields(header []byte, v dataset.Variable) []byte {
-	var sizes, spacings, axisKinds, units, labels []string
-	for i, axis := range slices.Backward(ome.Axes(v)) {
-		spacing, unit := "nan", ""
-		if axis.Step > 0 && axis.Kind != ome.Channels {
-			spacing, unit = sample.Decimal(axis.Step), ome.Symbol(axis.Unit)
+// components spells a column of a frame, in the directions that it spans.
+func components(frame arrange.Frame, column int) (numbers []string) {
+	for row, spanned := range frame.Spanned {
+		if spanned {
+			numbers = append(numbers, sample.Decimal(frame.Matrix[row][column]+0)) // adding 0 turns -0 into 0
 		}
-		sizes = append(sizes, strconv.FormatInt(v.Array.Shape[i], 10))
-		spacings, units = append(spacings, spacing), append(units, unit)
-		axisKinds = append(axisKinds, cmp.Or(kinds[axis.Kind], "domain"))
-		labels = append(labels, axis.Name)
+	}
+	return numbers
+}
+
+func appendSpaceFields(header []byte, frame arrange.Frame) []byte {
+	origin := components(frame, 3)
+	if frame.Anatomical {
+		header = append(header, "space: right-anterior-superior\n"...)
+	} else {
+		header = fmt.Appendf(header, "space dimension: %d\n", len(origin))
+	}
+	if units := sample.QuoteAll(slices.Repeat([]string{conventions.UnitSymbol(frame.Unit)}, len(origin)), " "); units != "" {
+		header = fmt.Appendf(header, "space units: %s\n", units)
+	}
+	return fmt.Appendf(header, "space origin: (%s)\n", strings.Join(origin, ","))
+}
+
+// appendAxisFields lists the axes fastest first, and leaves out the fields that would say nothing. An axis has either
+// a direction in space or a spacing.
+func appendAxisFields(header []byte, m *conventions.Model, order []int, frame arrange.Frame) []byte {
+	var sizes, directions, spacings, starts, centres, kinds, units []string
+	for _, i := range order {
+		axis := m.Axes[i]
+		direction, spacing, start, centre, unit := "none", "nan", "nan", "???", ""
+		if column := slices.Index(frame.Axes, i); column >= 0 && frame.Placed {
+			direction = "(" + strings.Join(components(frame, column), ",") + ")"
+		} else if axis.Step != 0 && axis.Role != conventions.RoleChannel {
+			spacing, unit = sample.Decimal(axis.Step), conventions.UnitSymbol(axis.Unit)
+			if arrange.HasOrigin(axis) {
+				start, centre = sample.Decimal(axis.Origin), "node"
+			}
+		}
+		sizes, kinds = append(sizes, strconv.FormatInt(axis.Length, 10)), append(kinds, kindOf(m, axis))
+		directions, spacings, units = append(directions, direction), append(spacings, spacing), append(units, unit)
+		starts, centres = append(starts, start), append(centres, centre)
 	}
 	for _, field := range []struct{ name, value string }{
 		{"sizes", strings.Join(sizes, " ")},
+		{"space directions", unlessAll(directions, "none")},
 		{"spacings", unlessAll(spacings, "nan")},
-		{"kinds", unlessAll(axisKinds, "domain")},
+		{"axis mins", unlessAll(starts, "nan")},
+		{"centers", unlessAll(centres, "???")},
+		{"kinds", unlessAll(kinds, "domain")},
 		{"units", sample.QuoteAll(units, " ")},
-		{"labels", sample.QuoteAll(labels, " ")},
+		{"labels", sample.QuoteAll(arrange.Names(m, order), " ")},
 	} {
 		if field.value != "" {
 			header = fmt.Appendf(header, "%s: %s\n", field.name, field.value)
 		}
 	}
 	return header
+}
+
+func kindOf(m *conventions.Model, axis conventions.Axis) string {
+	switch {
+	case axis.Role.Spatial():
+		return "space"
+	case axis.Role == conventions.RoleChannel && m.Colour:
+		return map[int64]string{3: "RGB-color", 4: "RGBA-color"}[axis.Length]
+	}
+	return cmp.Or(map[conventions.Role]string{conventions.RoleTime: "time", conventions.RoleChannel: "list"}[axis.Role], "domain")
 }
 
 func unlessAll(words []string, unknown string) string {

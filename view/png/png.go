@@ -1,5 +1,4 @@
-// Package png shows real arrays of at most two axes as grey pictures, stretched to their values, with
-// missing values transparent.
+// Package png shows one plane of real numbers as a picture, in grey or in colour, with missing values transparent.
 package png
 
 import (
@@ -8,19 +7,20 @@ import (
 	"hash/crc32"
 	"maps"
 	"math"
+	"slices"
 	"sync/atomic"
 
+	"github.com/zarrfs/zarrfs/view/arrange"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/sample"
 	"github.com/zarrfs/zarrfs/zarrcore"
-	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
 var be = binary.BigEndian
 
 var format = sample.Format[sample.Number]{
-	Types: realNumbers(), LeastRank: 0, MostRank: 2, Longest: math.MaxInt32, Takes: "PNG takes real numbers",
+	Types: realNumbers(), LeastRank: 0, MostRank: 5, Longest: math.MaxInt32, Takes: "PNG takes real numbers",
 }
 
 func realNumbers() map[string]sample.Number {
@@ -29,8 +29,29 @@ func realNumbers() map[string]sample.Number {
 	return numbers
 }
 
+// runLength is a whole number of pixels of any kind. At three bytes for each element it stays within the 65,535 of a
+// stored block.
+const runLength = 12 << 10
+
 // Fits reports whether an array has a data.png.
-func Fits(d *meta.Description) bool { return format.Fits(d) }
+func Fits(v dataset.Variable) bool {
+	order, pixelAxes := axisOrder(v)
+	return format.Fits(&v.Array.Description) &&
+		!slices.ContainsFunc(order[:len(order)-pixelAxes], func(axis int) bool { return v.Array.Shape[axis] > 1 })
+}
+
+// axisOrder ends with the axes of the picture, and gives their number. Any others must have the length 1.
+func axisOrder(v dataset.Variable) (order []int, pixelAxes int) {
+	own := arrange.Rest(v.Model)
+	if len(own) >= 2 {
+		row, column := arrange.Plane(v.Model)
+		own = []int{row, column}
+	}
+	if colour := arrange.Colour(v.Model); colour >= 0 {
+		own = append(own, colour)
+	}
+	return append(arrange.Rest(v.Model, own...), own...), len(own)
+}
 
 // Build lays a variable out as a PNG. It reads the whole array, for the range of its values and for the
 // checksum. Each run of elements is a chunk of its own that holds one stored deflate block, so any part
@@ -40,15 +61,22 @@ func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	runs, err := sample.NewRuns(v.Array, encoding, 1, c.Limit)
+	if !Fits(v) {
+		return nil, sample.Unfit(v.Array, "PNG takes one plane")
+	}
+	order, _ := axisOrder(v)
+	pixels := v.Array.Transpose(order)
+	runs, err := sample.NewRuns(pixels, encoding, 1, c.Limit)
 	if err != nil {
 		return nil, err
 	}
-	p := &picture{runs: runs, width: 1, checksums: make([]atomic.Uint64, runs.Count())}
-	if shape := v.Array.Shape; len(shape) > 0 {
-		p.width = shape[len(shape)-1]
+	runs.Length = runLength
+	shape, samples := append([]int64{1}, pixels.Shape...), 1
+	if arrange.Colour(v.Model) >= 0 {
+		shape, samples = shape[:len(shape)-1], int(shape[len(shape)-1])
 	}
-	if p.stretch, err = measureStretch(c.Reading, &v.Array.Description, runs); err != nil {
+	p := &picture{runs: runs, width: shape[len(shape)-1], checksums: make([]atomic.Uint64, runs.Count())}
+	if p.stretch, err = measureStretch(c.Reading, v, runs, samples); err != nil {
 		return nil, err
 	}
 	body, err := layout.Measure(c.Reading, runs.Count(), c.Limit, p.appendRun)
@@ -67,12 +95,16 @@ type picture struct {
 }
 
 func (p *picture) header() []byte {
-	const bitDepth, grey, greyAndAlpha = 8, 0, 4
-	colorType := byte(grey)
-	if p.stretch.anyMissing {
-		colorType = greyAndAlpha
+	const bitDepth, hasColour, hasAlpha = 8, 2, 4
+	var colorType byte
+	if p.stretch.samples > 1 {
+		colorType |= hasColour
 	}
-	size := be.AppendUint32(be.AppendUint32(nil, uint32(p.width)), uint32(p.runs.Elements/p.width))
+	if p.stretch.anyMissing || p.stretch.samples == 4 {
+		colorType |= hasAlpha
+	}
+	height := p.runs.Elements / int64(p.stretch.samples) / p.width
+	size := be.AppendUint32(be.AppendUint32(nil, uint32(p.width)), uint32(height))
 	header := appendChunk([]byte("\x89PNG\r\n\x1a\n"), "IHDR", append(size, bitDepth, colorType, 0, 0, 0))
 	return appendChunk(header, "IDAT", []byte{0x78, 0x01}) // the start of a zlib stream
 }
@@ -87,20 +119,17 @@ func (p *picture) trailer() []byte {
 	return appendChunk(appendChunk(nil, "IDAT", end), "IEND", nil)
 }
 
-// appendRun makes at most three bytes of an element, which keeps a run within a stored block's 65,535.
 func (p *picture) appendRun(r *zarrcore.Reading, dst []byte, run int64) ([]byte, error) {
 	const noFilter, blockHeaderSize = 0, 5
-	block := make([]byte, blockHeaderSize, blockHeaderSize+3*sample.RunLength)
-	size, column := p.runs.Type.Size, run*sample.RunLength%p.width
+	block := make([]byte, blockHeaderSize, blockHeaderSize+3*runLength)
+	pixelSize, column := int64(p.runs.Type.Size*p.stretch.samples), run*runLength/int64(p.stretch.samples)%p.width
 	err := p.runs.Read(r, run, func(items []byte) {
-		for ; len(items) > 0; items = items[size:] {
+		for ; len(items) > 0; column = 0 {
 			if column == 0 {
 				block = append(block, noFilter)
 			}
-			if column++; column == p.width {
-				column = 0
-			}
-			block = p.stretch.appendPixel(block, items[:size])
+			n := min(int64(len(items)), (p.width-column)*pixelSize)
+			block, items = p.stretch.appendPixels(block, items[:n]), items[n:]
 		}
 	})
 	if err != nil {

@@ -20,10 +20,10 @@ import (
 func column(values []int64) dataset.Variable {
 	shape := []int64{int64(len(values)), 1}
 	data, _ := binary.Append(nil, binary.LittleEndian, values)
-	return dataset.Variable{Array: zarrcore.FromBytes(meta.Description{
+	return dataset.NewVariable("column", zarrcore.FromBytes(meta.Description{
 		Shape: shape, ChunkShape: shape, Dimensions: make([]string, 2), Type: dtype.Named("int64"), Fill: make([]byte, 8),
 		Marker: binary.LittleEndian.AppendUint64(nil, 1<<63), HasMarker: true,
-	}, data)}
+	}, data), nil)
 }
 
 func TestOnlyTheMarkerItselfIsTransparent(t *testing.T) {

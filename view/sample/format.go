@@ -33,6 +33,9 @@ func (f Format[Code]) Encoding(a *zarrcore.Array) (Encoding, error) {
 	return e, nil
 }
 
+// Refusal is the error for an array whose meaning a format would lose.
+func Refusal(reason error) error { return fmt.Errorf("%w: %w", layout.ErrUnfit, reason) }
+
 // Unfit is the error for an array that a format cannot hold; takes says what the format does hold.
 func Unfit(a *zarrcore.Array, takes string) error {
 	return fmt.Errorf("%w: it is %s of shape %v, and %s", layout.ErrUnfit, a.Type, a.Shape, takes)

@@ -3,6 +3,7 @@ package sample
 import (
 	"sync"
 
+	"github.com/zarrfs/zarrfs/internal/intmath"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/zarrcore"
 )
@@ -19,7 +20,9 @@ var runBuffers = sync.Pool{New: func() any { return new([RunLength * largestItem
 type Runs struct {
 	Encoding
 	Elements int64
-	data     layout.Layout
+	// Length is RunLength, unless it is lowered before the first read.
+	Length int64
+	data   layout.Layout
 }
 
 // NewRuns prepares to render a file that takes at least leastBytes for each element. It refuses an array
@@ -30,18 +33,18 @@ func NewRuns(a *zarrcore.Array, e Encoding, leastBytes, limit int64) (*Runs, err
 	if data.Size() < 0 || elements > limit/leastBytes {
 		return nil, layout.TooLarge(limit)
 	}
-	return &Runs{Encoding: e, Elements: elements, data: data}, nil
+	return &Runs{Encoding: e, Elements: elements, Length: RunLength, data: data}, nil
 }
 
 // Count is the number of runs.
-func (r *Runs) Count() int64 { return (r.Elements + RunLength - 1) / RunLength }
+func (r *Runs) Count() int64 { return intmath.CeilDiv(r.Elements, r.Length) }
 
 // Read lends the items of run i to use.
 func (r *Runs) Read(reading *zarrcore.Reading, i int64, use func(items []byte)) error {
 	buffer := runBuffers.Get().(*[RunLength * largestItem]byte)
 	defer runBuffers.Put(buffer)
-	first, size := i*RunLength, int64(r.Type.Size)
-	items := buffer[:min(RunLength, r.Elements-first)*size]
+	first, size := i*r.Length, int64(r.Type.Size)
+	items := buffer[:min(r.Length, r.Elements-first)*size]
 	if err := layout.ReadAt(reading, r.data, items, first*size); err != nil {
 		return err
 	}

@@ -31,19 +31,3 @@ func QuoteAll(texts []string, separator string) string {
 	}
 	return strings.Join(quoted, separator)
 }
-
-// Note is a JSON object of the marker and the dimension names, for formats that have only a place for
-// comments. It is empty if there is nothing to say.
-func Note(marker string, dimensions []string) string {
-	var members []string
-	if marker != "" {
-		members = append(members, `"_FillValue":`+Quote(marker))
-	}
-	if names := QuoteAll(dimensions, ","); names != "" {
-		members = append(members, `"dimensions":[`+names+"]")
-	}
-	if members == nil {
-		return ""
-	}
-	return "{" + strings.Join(members, ",") + "}"
-}

@@ -128,15 +128,6 @@ func TestErrorsGiveTheReason(t *testing.T) {
 	}
 }
 
-func TestSpacingFollowsTheCut(t *testing.T) {
-	v := counting("v", "z|y|x", 2, 9, 4)
-	v.Spacing = []dataset.Spacing{{Name: "z", Step: 5}, {Name: "y", Step: 0.5}, {Name: "x", Step: 2}}
-	result, err := mustParse(t, "0,::3").Variable(v)
-	if want := []dataset.Spacing{{Name: "y", Step: 1.5}, {Name: "x", Step: 2}}; err != nil || !slices.Equal(result.Spacing, want) {
-		t.Errorf("got %v, %v; want %v", result.Spacing, err, want)
-	}
-}
-
 func cutWithCompanions(t *testing.T, text string, v dataset.Variable, others ...dataset.Variable) []dataset.Variable {
 	t.Helper()
 	v.Model = conventions.Describe(&v.Array.Description)

@@ -26,11 +26,13 @@ const (
 	tagTileOffsets     = 324
 	tagTileByteCounts  = 325
 	tagSubIFDs         = 330
+	tagExtraSamples    = 338
 	tagSampleFormat    = 339
 	tagGDALNoData      = 42113
 )
 
 const (
+	typeByte     = 1
 	typeASCII    = 2
 	typeShort    = 3
 	typeLong     = 4

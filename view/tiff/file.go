@@ -1,6 +1,8 @@
 package tiff
 
 import (
+	"slices"
+
 	"github.com/zarrfs/zarrfs/view/layout"
 )
 
@@ -11,23 +13,36 @@ const pixelAlignment = 4096
 //
 //	header
 //	for each level: a directory for each page; the offset of every segment; the byte counts of one plane
+//	the attachments
 //	for each level: its pixels
 //
 // The pages of the first level are chained, and each names the same page of the other levels as SubIFDs.
 // Directories stand together, away from the pixels, because some readers walk them all on opening.
 type file struct {
 	flavour
-	description string
-	shared      []field // in every directory
-	fullOnly    []field // in those of the first level
-	levels      []level
+	first    []attachment // in the file's first directory
+	shared   []field      // in every directory
+	fullOnly []field      // in those of the first level
+	// chained makes the levels, of one page each, follow each other as pages and not as SubIFDs.
+	chained bool
+	levels  []level
+}
+
+// An attachment is a field whose value may be large, and so is made only when it is read.
+type attachment struct {
+	field
+	content layout.Layout
+}
+
+func description(text layout.Layout) attachment {
+	return attachment{field{tag: tagDescription, kind: typeASCII, count: text.Size() + 1}, layout.Concat(text, layout.Zeros(1))}
 }
 
 // A level is a raster and its places in the file.
 type level struct {
 	raster
 	directoriesAt, offsetsAt, countsAt, pixelsAt int64
-	firstSize, directorySize                     int64 // the file's first directory is longer by the description
+	firstSize, directorySize                     int64 // the file's first directory is longer by the attachments
 }
 
 func (l *level) directoryAt(page int64) int64 {
@@ -41,7 +56,7 @@ func (f *file) pages() int64 { return f.levels[0].planes }
 
 // layOut places the rasters, finest first.
 func (f file) layOut(rasters ...raster) layout.Layout {
-	f.levels = make([]level, len(rasters))
+	f.levels, f.first = make([]level, len(rasters)), slices.Clone(f.first)
 	for i, r := range rasters {
 		if r.pixels.Size() < 0 {
 			return r.pixels
@@ -62,6 +77,15 @@ func (f file) layOut(rasters ...raster) layout.Layout {
 		if l.segments > 1 {
 			l.offsetsAt = place(f.table(l.planes*l.segments, l.segmentAt))
 			l.countsAt = place(f.table(l.segments, l.segmentSize))
+		}
+	}
+	for i := range f.first {
+		if a := &f.first[i]; a.content.Size() > f.offsetSize {
+			a.value = place(a.content)
+			place(layout.Zeros(end & 1))
+		} else { // it stands in the field itself
+			a.data = make([]byte, a.content.Size())
+			_ = a.content.Gather(nil, a.data, 0) // attachments read no array, and so cannot fail
 		}
 	}
 	place(layout.Zeros(-end & (pixelAlignment - 1)))
@@ -93,18 +117,23 @@ func (f *file) directory(dst []byte, level int, page int64) []byte {
 	l := &f.levels[level]
 	fields := append(append(make([]field, 0, 20), f.shared...), l.geometry...)
 	fields = f.appendSegmentFields(fields, l, l.planeOf(page))
+	var next int64
+	if f.chained && level+1 < len(f.levels) {
+		next = f.levels[level+1].directoryAt(0)
+	}
 	if level > 0 {
 		const reducedResolution = 1
-		return f.appendDirectory(dst, append(fields, long(tagSubfileType, reducedResolution)), l.directoryAt(page), 0)
+		return f.appendDirectory(dst, append(fields, long(tagSubfileType, reducedResolution)), l.directoryAt(page), next)
 	}
 	fields = append(fields, f.fullOnly...)
 	if page == 0 {
-		fields = append(fields, text(tagDescription, f.description))
+		for _, a := range f.first {
+			fields = append(fields, a.field)
+		}
 	}
-	if len(f.levels) > 1 {
+	if len(f.levels) > 1 && !f.chained {
 		fields = append(fields, f.subIFDs(page))
 	}
-	var next int64
 	if page+1 < f.pages() {
 		next = l.directoryAt(page + 1)
 	}

@@ -6,13 +6,17 @@ import (
 	"math"
 	"strings"
 
-	"github.com/zarrfs/zarrfs/view/dataset"
-	"github.com/zarrfs/zarrfs/view/ome"
+	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/view/arrange"
+	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/sample"
 )
 
-// imageJOrder is the only order in which ImageJ reads a hyperstack.
-const imageJOrder = "TZCYX"
+const (
+	pixelRoles = "YXS"
+	// imageJOrder is the only order in which ImageJ reads a hyperstack.
+	imageJOrder = "TZC" + pixelRoles
+)
 
 // properties is the text, in the syntax of Java's, from which ImageJ and tifffile take a stack's structure.
 type properties struct{ strings.Builder }
@@ -20,11 +24,46 @@ type properties struct{ strings.Builder }
 func (p *properties) set(name string, value any) { fmt.Fprintf(p, "%s=%v\n", name, value) }
 
 func (p *properties) setUnit(name, unit string) {
-	p.set(name, strings.Trim(sample.Quote(cmp.Or(ome.Symbol(unit), "pixel")), `"`))
+	p.set(name, strings.Trim(sample.Quote(cmp.Or(conventions.UnitSymbol(unit), "pixel")), `"`))
 }
 
-func imageJDescription(h hyperstack, calibrated bool) string {
+// imageJFields gives what ImageJ reads of a stack, for the file's first directory and for every one.
+func imageJFields(h hyperstack, e sample.Encoding) (first []attachment, every []field) {
+	const noAbsoluteUnit = 1 // its name is in the description
+	every = resolutionFields(math.Abs(h.axis('X').Step), math.Abs(h.axis('Y').Step), noAbsoluteUnit)
+	shift := 0.0
+	if e.Type.Name == "int16" { // ImageJ has only unsigned pixels
+		shift = -math.MinInt16
+	}
 	var p properties
+	p.setStructure(h)
+	if every != nil {
+		p.setVoxel(h.axis('X'), h.axis('Y'), h.axis('Z'))
+	}
+	// Without a unit ImageJ would show the interval as seconds.
+	if t := h.axis('T'); t.Step > 0 && t.Unit != "" {
+		p.set("finterval", t.Step)
+		p.setUnit("tunit", t.Unit)
+	}
+	// ImageJ calibrates the values of grey pixels of up to 16 bits.
+	if h.Values.Packed() && e.Type.Size <= 2 && h.length('S') == 1 {
+		const straightLine = 0
+		p.set("cf", straightLine)
+		p.set("c0", h.Values.Offset-shift*h.Values.Scale)
+		p.set("c1", h.Values.Scale)
+		p.setUnit("vunit", cmp.Or(h.Values.Unit, "Gray Value"))
+	}
+	if channels := h.channels(); len(channels) > 0 && channels[0].HasRange {
+		p.set("min", channels[0].Min+shift)
+		p.set("max", channels[0].Max+shift)
+	}
+	if list := sample.QuoteAll(arrange.Names(h.Model, h.order(imageJOrder)), ","); list != "" {
+		p.set("dimensions", "["+list+"]")
+	}
+	return append(imageJChannels(h, shift), description(layout.Bytes([]byte(p.String())))), every
+}
+
+func (p *properties) setStructure(h hyperstack) {
 	p.set("ImageJ", "1.11a")
 	p.set("images", h.planes())
 	for i, name := range []string{"channels", "slices", "frames"} {
@@ -35,51 +74,46 @@ func imageJDescription(h hyperstack, calibrated bool) string {
 	if h.length('C')*h.length('T') > 1 {
 		p.set("hyperstack", true)
 	}
-	if h.length('C') > 1 {
+	const mostBlendedChannels = 7
+	switch channels := h.channels(); {
+	case coloured(channels) && len(channels) <= mostBlendedChannels:
+		p.set("mode", "composite")
+	case coloured(channels):
+		p.set("mode", "color")
+	case h.length('C') > 1:
 		p.set("mode", "grayscale")
 	}
-	if calibrated {
-		p.setVoxel(h.spacing('X'), h.spacing('Y'), h.spacing('Z'))
-	}
-	// Without a unit ImageJ would show the interval as seconds.
-	if t := h.spacing('T'); t.Step > 0 && t.Unit != "" {
-		p.set("finterval", t.Step)
-		p.setUnit("tunit", t.Unit)
-	}
-	var names []string
-	for _, axis := range h.order(imageJOrder) {
-		names = append(names, h.axes[axis].Name)
-	}
-	if list := sample.QuoteAll(names, ","); list != "" {
-		p.set("dimensions", "["+list+"]")
-	}
-	return p.String()
 }
 
 // setVoxel adds what the resolution fields cannot say.
-func (p *properties) setVoxel(x, y, z dataset.Spacing) {
+func (p *properties) setVoxel(x, y, z conventions.Axis) {
 	p.setUnit("unit", x.Unit)
 	if y.Unit != x.Unit {
 		p.setUnit("yunit", y.Unit)
 	}
-	if z.Step > 0 {
-		p.set("spacing", z.Step)
+	if z.Step != 0 {
+		p.set("spacing", math.Abs(z.Step))
 		if z.Unit != x.Unit {
 			p.setUnit("zunit", z.Unit)
 		}
 	}
+	// ImageJ's origin is the index at which the position is 0, and its positions always rise.
+	for i, a := range []conventions.Axis{x, y, z} {
+		if a.Step > 0 && a.Origin != 0 {
+			p.set("xyz"[i:i+1]+"origin", -a.Origin/a.Step)
+		}
+	}
 }
 
-// resolutionFields give the pixels per unit, whose name is in the description. They are nil if the size
-// of a pixel is unknown, or beyond what a TIFF fraction holds.
-func resolutionFields(h hyperstack) []field {
-	const noAbsoluteUnit = 1
-	x, xOK := reciprocal(tagXResolution, h.spacing('X').Step)
-	y, yOK := reciprocal(tagYResolution, h.spacing('Y').Step)
+// resolutionFields give the pixels per unit. They are nil if the size of a pixel is unknown, or beyond what a TIFF
+// fraction holds.
+func resolutionFields(width, height float64, unit int64) []field {
+	x, xOK := reciprocal(tagXResolution, width)
+	y, yOK := reciprocal(tagYResolution, height)
 	if !xOK || !yOK {
 		return nil
 	}
-	return []field{x, y, short(tagResolutionUnit, noAbsoluteUnit)}
+	return []field{x, y, short(tagResolutionUnit, unit)}
 }
 
 // reciprocal returns 1/step as the last convergent of its continued fraction that fits 32 bits.

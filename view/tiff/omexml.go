@@ -3,12 +3,13 @@ package tiff
 import (
 	"encoding/xml"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/view/dataset"
-	"github.com/zarrfs/zarrfs/view/ome"
+	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/sample"
 )
 
@@ -44,6 +45,7 @@ type omePixels struct {
 	DimensionOrder string     `xml:",attr"`
 	Type           string     `xml:",attr"`
 	BigEndian      bool       `xml:",attr"`
+	Interleaved    bool       `xml:",attr,omitempty"`
 	Sizes          []xml.Attr `xml:",any,attr"`
 	Channel        []omeChannel
 	TiffData       struct {
@@ -56,7 +58,7 @@ type omeChannel struct {
 	ID              string `xml:",attr"`
 	Name            string `xml:",attr,omitempty"`
 	Color           int32  `xml:",attr,omitempty"` // RGBA
-	SamplesPerPixel int    `xml:",attr"`
+	SamplesPerPixel int64  `xml:",attr"`
 }
 
 type omeAnnotation struct {
@@ -69,35 +71,42 @@ type omePair struct {
 	Value string `xml:",chardata"`
 }
 
+// Bio-Formats blanks every "&#" before it parses, so characters stand as they are or as named entities.
+var withoutCharacterReferences = strings.NewReplacer("&#34;", "&quot;", "&#39;", "&apos;", "&#x9;", "\t", "&#xA;", "\n", "&#xD;", "\r")
+
 // omeXML describes the full resolution of an image, whose pages are in the array's own order.
-func omeXML(image *ome.Image, v dataset.Variable, e sample.Encoding) (string, error) {
-	h := newHyperstack(v)
-	document := omeDocument{Creator: "zarrfs", Image: omeImage{ID: "Image:0", Name: image.Name, Pixels: omePixels{
-		ID: "Pixels:0", DimensionOrder: dimensionOrder(h), Type: omeTypes[e.Type.Name],
-		Sizes: sizeAttributes(h), Channel: omeChannels(image.Channels, h.length('C')),
+func omeXML(name string, v dataset.Variable, h hyperstack, pixelType string) (layout.Layout, error) {
+	document := omeDocument{Creator: "zarrfs", Image: omeImage{ID: "Image:0", Name: name, Pixels: omePixels{
+		ID: "Pixels:0", DimensionOrder: dimensionOrder(h), Type: pixelType, Interleaved: h.length('S') > 1,
+		Sizes: sizeAttributes(h), Channel: omeChannels(h),
 	}}}
 	document.Image.Pixels.TiffData.PlaneCount = h.planes()
-	if pairs := annotationPairs(h, sample.Marker(&v.Array.Description)); pairs != nil {
+	if pairs := annotationPairs(v, h); pairs != nil {
 		document.Annotation = &omeAnnotation{ID: "Annotation:0", Pairs: pairs}
 		document.Image.AnnotationRef = &omeReference{ID: document.Annotation.ID}
 	}
 	encoded, err := xml.Marshal(document)
 	if err != nil {
-		return "", fmt.Errorf("writing OME-XML: %w", err)
+		return nil, fmt.Errorf("writing OME-XML: %w", err)
 	}
-	return xml.Header + asciiXML(string(encoded)), nil
+	text := xml.Header + withoutCharacterReferences.Replace(string(encoded))
+	end := strings.Index(text, "</Pixels>")
+	return layout.Concat(layout.Bytes([]byte(text[:end])), omePlanes(h), layout.Bytes([]byte(text[end:]))), nil
 }
 
-// dimensionOrder names all five roles, fastest first.
+// dimensionOrder names all five roles, fastest first. The samples of colour count as channels.
 func dimensionOrder(h hyperstack) string {
-	order := []rune(h.roles)
+	order := []rune(h.pageRoles())
+	if h.length('S') > 1 {
+		order = append(order, 'C')
+	}
 	slices.Reverse(order)
 	for _, role := range "CZT" {
 		if !slices.Contains(order, role) {
 			order = append(order, role)
 		}
 	}
-	return string(order)
+	return "XY" + string(order)
 }
 
 func sizeAttributes(h hyperstack) []xml.Attr {
@@ -105,69 +114,59 @@ func sizeAttributes(h hyperstack) []xml.Attr {
 	add := func(name string, value any) {
 		attributes = append(attributes, xml.Attr{Name: xml.Name{Local: name}, Value: fmt.Sprint(value)})
 	}
-	for _, role := range "XYZCT" {
+	for _, role := range "XYZT" {
 		add("Size"+string(role), h.length(role))
 	}
-	for _, role := range "XYZ" {
-		if axis := h.spacing(role); axis.Step > 0 {
-			symbol := "reference frame" // no unit at all would mean micrometers
-			if unit, _ := ome.LookupUnit(axis.Unit); unit.Kind == ome.Space {
-				symbol = unit.Symbol
-			}
-			add("PhysicalSize"+string(role), axis.Step)
-			add("PhysicalSize"+string(role)+"Unit", symbol)
+	add("SizeC", h.length('C')*h.length('S'))
+	for _, role := range "XYZT" {
+		a, name := h.axis(role), "PhysicalSize"+string(role)
+		if role == 'T' {
+			name = "TimeIncrement"
 		}
-	}
-	time := h.spacing('T')
-	if unit, _ := ome.LookupUnit(time.Unit); time.Step > 0 && unit.Kind == ome.Time {
-		add("TimeIncrement", time.Step)
-		add("TimeIncrementUnit", unit.Symbol)
+		if unit := omeUnit(a, role); a.Step != 0 && unit != "" {
+			add(name, math.Abs(a.Step))
+			add(name+"Unit", unit)
+		}
 	}
 	return attributes
 }
 
-// omeChannels uses the hints only if there is one for each channel: otherwise none can be matched.
-func omeChannels(hints []ome.Channel, count int64) []omeChannel {
-	if int64(len(hints)) != count {
-		if count > mostPlainChannels {
-			return nil
+func omeChannels(h hyperstack) []omeChannel {
+	known := h.channels()
+	if samples := h.length('S'); samples > 1 { // OME has one channel for all of them
+		var names []string
+		for _, c := range h.Channels {
+			if c.Name != "" {
+				names = append(names, c.Name)
+			}
 		}
-		hints = make([]ome.Channel, count)
+		return []omeChannel{{ID: "Channel:0:0", Name: strings.Join(slices.Compact(names), ", "), SamplesPerPixel: samples}}
+	} else if known == nil && h.length('C') <= mostPlainChannels {
+		known = make([]conventions.Channel, h.length('C'))
 	}
-	channels := make([]omeChannel, count)
-	for i, hint := range hints {
-		channels[i] = omeChannel{ID: fmt.Sprintf("Channel:0:%d", i), Name: hint.Name, SamplesPerPixel: 1}
-		if hint.HasColor {
+	channels := make([]omeChannel, len(known))
+	for i, c := range known {
+		channels[i] = omeChannel{ID: fmt.Sprintf("Channel:0:%d", i), Name: c.Name, SamplesPerPixel: 1}
+		if c.HasColour {
 			const opaque = 0xff
-			channels[i].Color = int32(hint.Color<<8 | opaque)
+			channels[i].Color = int32(c.Colour<<8 | opaque)
 		}
 	}
 	return channels
 }
 
-// annotationPairs carry what OME has no place for: the marker, and the name of the axis in each role.
-func annotationPairs(h hyperstack, marker string) []omePair {
+// annotationPairs carry what OME has no place for: the marker, the packing, and the name of the axis in each role.
+func annotationPairs(v dataset.Variable, h hyperstack) []omePair {
 	var pairs []omePair
-	if marker != "" {
-		pairs = append(pairs, omePair{"_FillValue", marker})
+	for _, fact := range sample.Facts(v) {
+		if fact.Name != sample.ChannelsFact || h.channels() == nil {
+			pairs = append(pairs, omePair{fact.Name, fact.Value})
+		}
 	}
-	for i, axis := range h.axes {
+	for i, axis := range h.Axes {
 		if axis.Name != "" {
-			pairs = append(pairs, omePair{"Dimension" + h.roles[i:i+1], axis.Name})
+			pairs = append(pairs, omePair{"Dimension" + strings.ReplaceAll(h.roles[i:i+1], "S", "C"), axis.Name})
 		}
 	}
 	return pairs
-}
-
-// asciiXML writes other characters as references, since a TIFF tag of text is ASCII to many readers.
-func asciiXML(document string) string {
-	var b strings.Builder
-	for _, r := range document {
-		if r > unicode.MaxASCII {
-			fmt.Fprintf(&b, "&#%d;", r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/zarrfs/zarrfs/view/arrange"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
-	"github.com/zarrfs/zarrfs/view/ome"
 	"github.com/zarrfs/zarrfs/view/sample"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
@@ -19,54 +19,65 @@ var omeFormat = sample.Format[string]{
 // FitsOME reports whether an array has a data.ome.tif.
 func FitsOME(d *meta.Description) bool { return omeFormat.Fits(d) }
 
-// BuildOME lays a variable out as an OME-TIFF of one resolution.
-func BuildOME(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
-	return BuildPyramid(c, &ome.Image{Name: v.Name}, []dataset.Variable{v})
+// BuildOME lays the levels of a named image out as a tiled BigTIFF, finest first, the others in SubIFDs.
+func BuildOME(c dataset.Context, name string, levels []dataset.Variable) (layout.Layout, error) {
+	f, h, rasters, err := tiledFile(c, levels)
+	if err != nil {
+		return nil, err
+	}
+	encoding, _ := sample.Encode(levels[0].Array.Type, omeTypes)
+	xml, err := omeXML(name, levels[0], h, omeTypes[encoding.Type.Name])
+	if err != nil {
+		return nil, err
+	}
+	f.first = []attachment{description(xml)}
+	return f.layOut(rasters...), nil
 }
 
-// BuildPyramid lays the levels of an image out as a tiled BigTIFF, finest first, the others in SubIFDs.
-func BuildPyramid(_ dataset.Context, image *ome.Image, levels []dataset.Variable) (layout.Layout, error) {
-	if len(levels) == 0 {
-		return nil, fmt.Errorf("%w: the image has no level", layout.ErrUnfit)
-	}
+// tiledFile cuts each level into tiles. All are arranged as the first is.
+func tiledFile(c dataset.Context, levels []dataset.Variable) (f file, h hyperstack, rasters []raster, err error) {
 	full := levels[0]
-	d := &full.Array.Description
-	rasters := make([]raster, len(levels))
 	encoding, err := omeFormat.Encoding(full.Array)
 	if err != nil {
-		return nil, err
+		return f, h, nil, err
 	}
-	for i, v := range levels {
-		if !v.Array.Type.Equal(d.Type) || len(v.Array.Shape) != len(d.Shape) || !FitsOME(&v.Array.Description) {
-			return nil, sample.Unfit(v.Array, fmt.Sprintf("each level of an OME-TIFF is a smaller copy of the first, which is %s of shape %v", d.Type, d.Shape))
-		}
-		rasters[i] = tiles(v.Array, encoding)
-		rasters[i].planeOf = coveringPlane(full, v)
-	}
-	description, err := omeXML(image, full, encoding)
+	m, err := arrange.WithSteps(c, full.Model, arrange.Lengths)
 	if err != nil {
-		return nil, err
+		return f, h, nil, err
 	}
-	f := file{flavour: bigTIFF, description: description, shared: sampleFields(d, encoding)}
-	return f.layOut(rasters...), nil
+	h = newHyperstack(m, true)
+	order := h.order(h.pageRoles() + pixelRoles)
+	for _, v := range levels {
+		alike := v.Array.Type.Equal(full.Array.Type) && len(v.Array.Shape) == len(order) && FitsOME(&v.Array.Description)
+		if samples := h.order("S"); !alike || samples != nil && v.Array.Shape[samples[0]] != h.length('S') {
+			takes := fmt.Sprintf("each level is a smaller copy of the first, which is %s of shape %v", full.Array.Type, full.Array.Shape)
+			return f, h, nil, sample.Unfit(v.Array, takes)
+		}
+		r := tiles(v.Array.Transpose(order), h.length('S'), encoding)
+		r.planeOf = coveringPlane(full, v, h.order(h.pageRoles()))
+		rasters = append(rasters, r)
+	}
+	return file{flavour: bigTIFF, shared: sampleFields(full, h.length('S'), encoding)}, h, rasters, nil
 }
 
 // coveringPlane maps each plane of the full resolution to the plane of a level at the same place.
 // OME-Zarr may shrink any axis, but every level of an OME-TIFF has all the pages, so several share a plane.
-func coveringPlane(full, reduced dataset.Variable) func(page int64) int64 {
-	pages, _, _ := splitShape(full.Array.Shape)
-	planes, _, _ := splitShape(reduced.Array.Shape)
-	fullAxes, reducedAxes := ome.Axes(full), ome.Axes(reduced)
+func coveringPlane(full, reduced dataset.Variable, pageAxes []int) func(page int64) int64 {
+	pages := make([]int64, len(pageAxes))
+	for i, axis := range pageAxes {
+		pages[i] = full.Array.Shape[axis]
+	}
 	return func(page int64) (plane int64) {
-		for axis, index := range unravel(page, pages) {
-			if planes[axis] != pages[axis] {
-				ratio := float64(planes[axis]) / float64(pages[axis])
-				if fine, coarse := fullAxes[axis].Step, reducedAxes[axis].Step; fine < coarse {
-					ratio = cmp.Or(fine/coarse, ratio)
+		for i, index := range unravel(page, pages) {
+			fine, coarse := full.Model.Axes[pageAxes[i]], reduced.Model.Axes[pageAxes[i]]
+			if coarse.Length != fine.Length {
+				ratio := float64(coarse.Length) / float64(fine.Length)
+				if math.Abs(fine.Step) < math.Abs(coarse.Step) {
+					ratio = cmp.Or(math.Abs(fine.Step/coarse.Step), ratio)
 				}
-				index = min(int64((float64(index)+0.5)*ratio), planes[axis]-1)
+				index = min(int64((float64(index)+0.5)*ratio), coarse.Length-1)
 			}
-			plane = plane*planes[axis] + index
+			plane = plane*coarse.Length + index
 		}
 		return plane
 	}

@@ -33,17 +33,20 @@ func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
 
 func roundUp(a, unit int64) int64 { return ceilDiv(a, unit) * unit }
 
-// splitShape parts the axes that number the planes from the two of a plane.
-func splitShape(shape []int64) (leading []int64, height, width int64) {
+// splitShape parts the axes that number the planes from the two of a plane. Several samples have the last axis.
+func splitShape(shape []int64, samples int64) (leading []int64, height, width int64) {
 	n := len(shape) - 2
+	if samples > 1 {
+		n--
+	}
 	return shape[:n], shape[n], shape[n+1]
 }
 
 // strips lays an array out in row-major order, without gaps, as ImageJ requires of a stack.
-func strips(a *zarrcore.Array, e sample.Encoding) raster {
-	leading, height, width := splitShape(a.Shape)
+func strips(a *zarrcore.Array, samples int64, e sample.Encoding) raster {
+	leading, height, width := splitShape(a.Shape, samples)
 	planes, _ := strided.Elements(leading) // an overflow shows in the size of the pixels
-	rowBytes := width * int64(e.Type.Size)
+	rowBytes := width * samples * int64(e.Type.Size)
 	rows := min(height, max(1, stripBytes/rowBytes))
 	return raster{
 		pixels: e.Layout(layout.Whole(a)),
@@ -56,15 +59,18 @@ func strips(a *zarrcore.Array, e sample.Encoding) raster {
 }
 
 // tiles lays an array out in tiles, those at the edges padded with the fill value.
-func tiles(a *zarrcore.Array, e sample.Encoding) raster {
-	leading, height, width := splitShape(a.Shape)
-	_, chunkHeight, chunkWidth := splitShape(a.ChunkShape)
+func tiles(a *zarrcore.Array, samples int64, e sample.Encoding) raster {
+	leading, height, width := splitShape(a.Shape, samples)
+	_, chunkHeight, chunkWidth := splitShape(a.ChunkShape, samples)
 	tileHeight, tileWidth := tileSide(height, chunkHeight), tileSide(width, chunkWidth)
 	down, across := ceilDiv(height, tileHeight), ceilDiv(width, tileWidth)
-	tileBytes := tileHeight * tileWidth * int64(e.Type.Size)
+	tileBytes := tileHeight * tileWidth * samples * int64(e.Type.Size)
 
 	grid := append(slices.Clone(leading), down, across)
 	tileShape := append(slices.Repeat([]int64{1}, len(leading)), tileHeight, tileWidth)
+	if samples > 1 {
+		grid, tileShape = append(grid, 1), append(tileShape, samples)
+	}
 	count, ok := strided.Elements(grid)
 	if !ok {
 		return raster{pixels: layout.Zeros(-1)}

@@ -1,9 +1,11 @@
-// Package tiff shows arrays as TIFF: in strips for ImageJ, and as tiled OME-TIFF with pyramids.
+// Package tiff shows arrays as TIFF: in strips for ImageJ, and in tiles, with pyramids, as OME-TIFF and as slides.
 package tiff
 
 import (
 	"math"
 
+	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/view/arrange"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/sample"
@@ -36,20 +38,26 @@ func Fits(d *meta.Description) bool { return format.Fits(d) }
 
 // Build lays a variable out as an ImageJ stack with a directory for every plane. It is a BigTIFF only if
 // classic TIFF is too small, since ImageJ does not read BigTIFF.
-func Build(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
+func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	encoding, err := format.Encoding(v.Array)
 	if err != nil {
 		return nil, err
 	}
-	d := &v.Array.Description
-	stack := newHyperstack(v)
-	pixels := strips(v.Array.Transpose(stack.order(imageJOrder)), encoding)
-	resolution := resolutionFields(stack)
-	f := file{
-		flavour:     classic,
-		description: imageJDescription(stack, resolution != nil),
-		shared:      sampleFields(d, encoding),
-		fullOnly:    resolution,
+	m, err := arrange.WithSteps(c, v.Model, arrange.Lengths)
+	if err != nil {
+		return nil, err
+	}
+	// ImageJ's stacks have samples only in 8 bits. Colour in another type becomes channels in red, green and blue.
+	stack := newHyperstack(m, encoding.Type.Name == "uint8")
+	pixels := strips(v.Array.Transpose(stack.order(imageJOrder)), stack.length('S'), encoding)
+	f := file{flavour: classic, shared: sampleFields(v, stack.length('S'), encoding)}
+	f.first, f.fullOnly = imageJFields(stack, encoding)
+	if stack.axis('X').Role == conventions.RoleX && stack.axis('Y').Role == conventions.RoleY {
+		place, err := placeFields(c, v)
+		if err != nil {
+			return nil, err
+		}
+		f.fullOnly = append(f.fullOnly, place...)
 	}
 	if small := f.layOut(pixels); small.Size() <= math.MaxUint32 {
 		return small, nil
@@ -58,15 +66,25 @@ func Build(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	return f.layOut(pixels), nil
 }
 
-// sampleFields describe uncompressed grey samples and their missing-data marker.
-func sampleFields(d *meta.Description, e sample.Encoding) []field {
-	const uncompressed, blackIsZero = 1, 1
-	fields := []field{
-		short(tagBitsPerSample, 8*int64(e.Type.Size)),
+// sampleFields describe uncompressed pixels of grey or of colour, with their packing and their missing-data marker.
+func sampleFields(v dataset.Variable, samples int64, e sample.Encoding) []field {
+	const uncompressed, blackIsZero, rgb, unassociatedAlpha = 1, 1, 2, 2
+	d, photometric := &v.Array.Description, int64(blackIsZero)
+	if samples > 1 {
+		photometric = rgb
+	}
+	fields := append(packingFields(v, samples),
+		repeatedShorts(tagBitsPerSample, samples, uint16(8*e.Type.Size)),
 		short(tagCompression, uncompressed),
-		short(tagPhotometric, blackIsZero),
-		short(tagSamplesPerPixel, 1),
-		short(tagSampleFormat, sampleFormats[e.Type.Name]),
+		short(tagPhotometric, photometric),
+		short(tagSamplesPerPixel, samples),
+		repeatedShorts(tagSampleFormat, samples, uint16(sampleFormats[e.Type.Name])))
+	if samples > 1 {
+		const planarConfiguration, interleaved = 284, 1 // the default, which OpenSlide does not assume
+		fields = append(fields, short(planarConfiguration, interleaved))
+	}
+	if samples == 4 {
+		fields = append(fields, short(tagExtraSamples, unassociatedAlpha))
 	}
 	// GDAL compares only the real part with this tag, which would hide complex values that are not missing.
 	if d.HasMarker && d.Type.Kind != dtype.Complex {

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
-	"github.com/zarrfs/zarrfs/view/ome"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
@@ -23,7 +23,7 @@ func blank(dataType string, shape ...int64) dataset.Variable {
 		Shape: shape, ChunkShape: slices.Repeat([]int64{7}, len(shape)), Type: t,
 		Fill: bytes.Repeat([]byte{0x81}, t.Size), Dimensions: make([]string, len(shape)),
 	}
-	return dataset.Variable{Array: zarrcore.Join(d, 0, shape[:1], []*zarrcore.Array{nil})}
+	return dataset.NewVariable("blank", zarrcore.Join(d, 0, shape[:1], []*zarrcore.Array{nil}), nil)
 }
 
 func read(t *testing.T, l layout.Layout, offset, length int64) []byte {
@@ -37,7 +37,7 @@ func read(t *testing.T, l layout.Layout, offset, length int64) []byte {
 
 func TestAnyRangeAgreesWithTheWhole(t *testing.T) {
 	levels := []dataset.Variable{blank("int8", 5, 20, 530), blank("int8", 3, 10, 265)}
-	l, err := BuildPyramid(dataset.Context{}, &ome.Image{}, levels)
+	l, err := BuildOME(dataset.Context{}, "", levels)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,10 +65,14 @@ func TestBigTIFFOnlyPastFourGibibytes(t *testing.T) {
 	}
 }
 
+func buildLevel(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
+	return BuildOME(c, v.Name, []dataset.Variable{v})
+}
+
 func TestSizesPastTheLimitAreNegative(t *testing.T) {
 	const n = math.MaxInt32
 	for _, shape := range [][]int64{{n, n, n}, {n, n, n, n, n}, {n, n, 1, 1}} {
-		for _, build := range []func(dataset.Context, dataset.Variable) (layout.Layout, error){Build, BuildOME} {
+		for _, build := range []func(dataset.Context, dataset.Variable) (layout.Layout, error){Build, buildLevel} {
 			if l, err := build(dataset.Context{}, blank("uint8", shape...)); err != nil || l.Size() >= 0 {
 				t.Errorf("shape %v: %v, %v", shape, l, err)
 			}
@@ -78,7 +82,7 @@ func TestSizesPastTheLimitAreNegative(t *testing.T) {
 
 func TestLevelsMustBeAlike(t *testing.T) {
 	for _, other := range []dataset.Variable{blank("uint16", 4, 4), blank("uint8", 1, 4, 4)} {
-		_, err := BuildPyramid(dataset.Context{}, &ome.Image{}, []dataset.Variable{blank("uint8", 8, 8), other})
+		_, err := BuildOME(dataset.Context{}, "", []dataset.Variable{blank("uint8", 8, 8), other})
 		if !errors.Is(err, layout.ErrUnfit) {
 			t.Errorf("%s %v: %v", other.Array.Type, other.Array.Shape, err)
 		}
@@ -95,12 +99,16 @@ func TestRoles(t *testing.T) {
 		{[]string{"Time", "lat", "lon"}, "TYX"},
 		{[]string{"time", "level", "lat", "lon"}, "TZYX"},
 		{[]string{"c", "", "y", "x"}, "CZYX"},
-		{[]string{"t", "time", "y", "x"}, "TZYX"},
+		{[]string{"t", "time", "y", "x"}, "ZTYX"},
 		{[]string{"", "c", "", "", ""}, "TCZYX"},
+		{[]string{"x", "y", "z"}, "XYZ"},
+		{[]string{"y", "x", "band"}, "YXZ"},
+		{[]string{"lon", "time"}, "YX"},
+		{[]string{"x", "time", "z"}, "XTY"},
 	} {
 		v := blank("uint8", slices.Repeat([]int64{2}, len(c.names))...)
 		copy(v.Array.Dimensions, c.names)
-		if got := newHyperstack(v).roles; got != c.want {
+		if got := newHyperstack(conventions.Describe(&v.Array.Description), true).roles; got != c.want {
 			t.Errorf("%q: got %s, want %s", c.names, got, c.want)
 		}
 	}

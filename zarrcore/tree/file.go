@@ -1,14 +1,13 @@
 package tree
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"io"
 	"iter"
-	"path"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/zarrfs/zarrfs/cache"
@@ -71,6 +70,50 @@ func Encloses(in Tree, key string) bool {
 	return !follows || links.Encloses(key)
 }
 
+// ParseFile reads a file that FindFile found, once for each of its versions. parse also gives the result's size in bytes.
+// An error of parse that is not the store's is remembered too, and returned as invalid.
+func ParseFile[V any](ctx context.Context, in Tree, f *File, parse func(io.Reader) (V, int64, error)) (value V, invalid, err error) {
+	type parsed struct {
+		value   V
+		invalid error
+	}
+	type parsedKey struct{ fingerprint uint64 }
+	t, ok := in.(*storeTree)
+	if !ok || f.Err != nil {
+		return value, f.Err, nil
+	}
+	always := func(*parsed) bool { return true }
+	p, err := cache.Remember(ctx, t.engine.Memo, parsedKey{f.Fingerprint}, always, func(ctx context.Context, _ *parsed) (*parsed, int64, error) {
+		content := &fileReader{reading: zarrcore.NewReading(ctx), array: f.Array.Described(f.Array.Description)}
+		value, size, invalid := parse(bufio.NewReaderSize(content, 64<<10))
+		return &parsed{value, invalid}, size, content.failure
+	})
+	if err != nil {
+		return value, nil, err
+	}
+	return p.value, p.invalid, nil
+}
+
+// fileReader reads a file from its start.
+type fileReader struct {
+	reading *zarrcore.Reading
+	array   *zarrcore.Array
+	offset  int64
+	failure error
+}
+
+func (r *fileReader) Read(dst []byte) (int, error) {
+	n := min(int64(len(dst)), r.array.Shape[0]-r.offset)
+	if n == 0 {
+		return 0, io.EOF
+	}
+	if r.failure = r.reading.Read(r.array, zarrcore.Box{Start: []int64{r.offset}, Count: []int64{n}}, dst[:n]); r.failure != nil {
+		return 0, r.failure
+	}
+	r.offset += n
+	return int(n), nil
+}
+
 type fileKey nodeKey
 
 func (t *storeTree) loadFile(ctx context.Context, key string, old *File) (*File, error) {
@@ -89,6 +132,9 @@ func (t *storeTree) loadFile(ctx context.Context, key string, old *File) (*File,
 	}
 	blocks := fileBlocks{Store: t.store, key: key, size: info.Size, version: info.Version}
 	f.Fingerprint, f.Footprint = maphash.Comparable(fingerprintSeed, blocks), 2<<10
+	if info.Weak { // nothing shows a change, so each look counts as one
+		f.Fingerprint += uint64(asked.UnixNano())
+	}
 	if old != nil && old.Fingerprint == f.Fingerprint {
 		f.Array = old.Array
 		return f, nil
@@ -106,63 +152,3 @@ func (t *storeTree) loadFile(ctx context.Context, key string, old *File) (*File,
 	f.Array = stored.Array()
 	return f, nil
 }
-
-// fileBlocks shows one version of a file as the chunks of an uncompressed array. So the engine reads it by range, ahead
-// of the reader and within the memory budget, as it does any array.
-type fileBlocks struct {
-	store.Store
-	key, version string
-	size         int64
-}
-
-func (f fileBlocks) blockSize() int64 {
-	if f.Remote() {
-		return max(1, min(f.size, 1<<20))
-	}
-	return max(1, min(f.size, 256<<10))
-}
-
-// block finds the part of the file that a chunk's key names.
-func (f fileBlocks) block(key string) (start, size int64) {
-	ordinal, _ := strconv.ParseInt(path.Base(key), 10, 64) // the engine made the key from a number
-	start = ordinal * f.blockSize()
-	return start, min(f.blockSize(), f.size-start)
-}
-
-func (f fileBlocks) Get(ctx context.Context, key string, request store.Request) ([]byte, store.Info, error) {
-	start, size := f.block(key)
-	offset, length := request.Clip(size)
-	if length == 0 {
-		info, err := f.Stat(ctx, key)
-		return nil, info, err
-	}
-	request.Offset, request.Length, request.IfVersion = start+offset, length, f.version
-	request.Gzip = strings.HasSuffix(f.key, ".gz")
-	data, info, err := f.Store.Get(ctx, f.key, request)
-	info, err = f.outcome(info, size, err)
-	return data, info, err
-}
-
-func (f fileBlocks) Stat(ctx context.Context, key string) (store.Info, error) {
-	_, size := f.block(key)
-	info, err := f.Store.Stat(ctx, f.key)
-	return f.outcome(info, size, err)
-}
-
-// outcome makes it an error that the file has gone or changed. It would otherwise read as zeros, or as a mixture.
-func (f fileBlocks) outcome(info store.Info, blockSize int64, err error) (store.Info, error) {
-	changed := err == nil && (info.Version != f.version || info.Size != f.size)
-	if changed || errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrChanged) {
-		return store.Info{}, fileChangedError(f.key)
-	}
-	info.Size = blockSize
-	return info, err
-}
-
-type fileChangedError string
-
-func (e fileChangedError) Error() string {
-	return fmt.Sprintf("%s was changed or deleted after it was opened", string(e))
-}
-
-func (fileChangedError) Unwrap() error { return zarrcore.ErrStale }

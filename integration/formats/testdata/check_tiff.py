@@ -1,6 +1,7 @@
 """Read data.tif and data.ome.tif with TIFF readers: check_tiff.py CHECK STORE MOUNT"""
 
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,6 +10,8 @@ import tifffile
 from formats_case import HOSTILE, SPARSE_LAST, TYPES, Case, Values, assert_same, main, run
 
 SHAPES = ["rank2", "rank4", "rank5", "wide", "large"]
+# XML's readers take a line end or a tab in an attribute for a space, and a carriage return anywhere for a line feed.
+HOSTILE_TEXT, HOSTILE_ATTRIBUTE = HOSTILE.replace("\r", "\n"), re.sub(r"\s", " ", HOSTILE)
 OME = {"": "http://www.openmicroscopy.org/Schemas/OME/2016-06"}
 
 
@@ -42,7 +45,7 @@ def check_tifffile(case: Case) -> None:
         assert tiff.imagej_metadata and json.loads(tiff.imagej_metadata["dimensions"]) == [HOSTILE, "b", "a"]
         assert_same(tiff.asarray(), case.source("hostile"), "hostile")
     pairs = {m.get("K"): m.text for m in ome_element(case.file("hostile", "ome.tif"), "M")}
-    assert pairs == {"_FillValue": "-128", "DimensionZ": HOSTILE, "DimensionY": "b", "DimensionX": "a"}
+    assert pairs == {"_FillValue": "-128", "DimensionZ": HOSTILE_TEXT, "DimensionY": "b", "DimensionX": "a"}
     with tifffile.TiffFile(case.file("int16", "tif")) as tiff:
         assert "GDAL_NODATA" not in tiff.pages.first.tags
 
@@ -56,9 +59,9 @@ def check_pyramids(case: Case) -> None:
             for i, level in enumerate(series.levels):
                 assert level.keyframe.tilewidth % 16 == level.keyframe.tilelength % 16 == 0
                 assert_same(level.asarray(), case.source(f"{image}/{i}").repeat(depth_factor**i, axis=2), (path, i))
-        assert ome_element(path, "Image")[0].get("Name") == HOSTILE
+        assert ome_element(path, "Image")[0].get("Name") == HOSTILE_ATTRIBUTE
         channels = [(c.get("Name"), c.get("Color")) for c in ome_element(path, "Channel")]
-        assert channels == [("DAPI", str(0x0000FFFF)), (HOSTILE, str(0xFF8000FF - 2**32)), ("GFP", None)]
+        assert channels == [("DAPI", str(0x0000FFFF)), (HOSTILE_ATTRIBUTE, str(0xFF8000FF - 2**32)), ("GFP", None)]
         for file, width in (path, "0.65"), (case.file(f"{image}/1", "ome.tif"), "1.3"):
             pixels = ome_element(file, "Pixels")[0].attrib
             assert (pixels["PhysicalSizeX"], pixels["PhysicalSizeXUnit"]) == (width, "µm"), pixels
@@ -109,7 +112,7 @@ def check_imagej(case: Case) -> None:
     for i, (path, want) in enumerate(files.items()):
         assert_same(np.fromfile(case.scratch / str(i)), want.ravel(), path)
     facts = {path.parent.name: line for path, line in zip(files, lines.splitlines(), strict=True)}
-    assert facts["rank5"].startswith("7 6 5 4 3 ") and facts["hostile"].startswith("11 9 1 4 1 "), facts
+    assert facts["rank5"].startswith("7 6 4 5 3 ") and facts["hostile"].startswith("11 9 1 4 1 "), facts
     assert facts["voxels"] == "11 9 1 4 1 4.000 8.000 40.000 nm 0.000 sec", facts
     assert facts["1"] == "265 35 3 2 2 1.300 0.650 4.000 um 250.000 ms", facts
 

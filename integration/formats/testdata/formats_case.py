@@ -36,7 +36,10 @@ class Case:
     def files(self, extension: str, arrays: list[str]) -> Iterator[tuple[Path, Values]]:
         """The file of each array and a selection of one, each with the values that it must hold."""
         for array in arrays:
-            yield self.file(array, extension), self.source(array)
+            values = self.source(array)
+            if array == "rank5":  # five unnamed axes are t, c, z, y, x, which these formats order in their own ways
+                values = {"tif": values.swapaxes(1, 2), "nii": values.swapaxes(0, 1)}.get(extension, values)
+            yield self.file(array, extension), values
         yield self.file("rank4", extension, "1..+-1+..+1..7..2"), self.source("rank4")[1:, -1, :, 1:7:2]
 
     def assert_absent(self, extension: str, arrays: list[str]) -> None:

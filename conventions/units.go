@@ -1,15 +1,13 @@
-package ome
+package conventions
 
 import (
 	"math"
 	"strings"
-
-	"github.com/zarrfs/zarrfs/view/dataset"
 )
 
 // A Unit is a length or a time.
 type Unit struct {
-	Kind   string
+	IsTime bool
 	Name   string // as OME-Zarr spells it
 	Symbol string // as OME-XML spells it
 	// The size in meters or seconds is factor × 10^power, kept apart so that metric conversions round once.
@@ -17,15 +15,15 @@ type Unit struct {
 	power  int
 }
 
-var units = indexUnits()
+var knownUnits = indexUnits()
 
 var asciiSymbols = strings.NewReplacer("µ", "u", "Å", "angstrom")
 
 func indexUnits() map[string]Unit {
 	list := []Unit{
-		{Space, "angstrom", "Å", 1, -10}, {Space, "inch", "in", 254, -4}, {Space, "foot", "ft", 3048, -4},
-		{Space, "yard", "yd", 9144, -4}, {Space, "mile", "mi", 1609344, -3}, {Space, "parsec", "pc", 3.085677581491367, 16},
-		{Time, "minute", "min", 60, 0}, {Time, "hour", "h", 3600, 0}, {Time, "day", "d", 86400, 0},
+		{false, "angstrom", "Å", 1, -10}, {false, "inch", "in", 254, -4}, {false, "foot", "ft", 3048, -4},
+		{false, "yard", "yd", 9144, -4}, {false, "mile", "mi", 1609344, -3}, {false, "parsec", "pc", 3.085677581491367, 16},
+		{true, "minute", "min", 60, 0}, {true, "hour", "h", 3600, 0}, {true, "day", "d", 86400, 0},
 	}
 	for _, prefix := range []struct {
 		name, symbol string
@@ -37,8 +35,8 @@ func indexUnits() map[string]Unit {
 		{"peta", "P", 15}, {"exa", "E", 18}, {"zetta", "Z", 21}, {"yotta", "Y", 24},
 	} {
 		list = append(list,
-			Unit{Space, prefix.name + "meter", prefix.symbol + "m", 1, prefix.power},
-			Unit{Time, prefix.name + "second", prefix.symbol + "s", 1, prefix.power})
+			Unit{false, prefix.name + "meter", prefix.symbol + "m", 1, prefix.power},
+			Unit{true, prefix.name + "second", prefix.symbol + "s", 1, prefix.power})
 	}
 	index := map[string]Unit{}
 	for _, unit := range list {
@@ -55,31 +53,44 @@ var otherSpellings = strings.NewReplacer("\u03bc", "µ", "\u212b", "Å", "metre"
 
 // LookupUnit finds a unit by its name or symbol.
 func LookupUnit(spelling string) (Unit, bool) {
-	unit, ok := units[otherSpellings.Replace(spelling)]
+	spelling = otherSpellings.Replace(strings.TrimSpace(spelling))
+	unit, ok := knownUnits[spelling]
+	const longestSymbol = 3 // case tells symbols apart, but not names
+	if !ok && len(spelling) > longestSymbol {
+		unit, ok = knownUnits[strings.ToLower(spelling)]
+	}
 	return unit, ok
 }
 
 // ASCII is the unit's symbol for headers that allow nothing else.
 func (u Unit) ASCII() string { return asciiSymbols.Replace(u.Symbol) }
 
-// Symbol returns a short spelling of a unit in ASCII, or the text itself if it is not a known unit.
-func Symbol(spelling string) string {
+// UnitSymbol returns a short spelling of a unit in ASCII, or the text itself if it is not a known unit.
+func UnitSymbol(spelling string) string {
 	if unit, ok := LookupUnit(spelling); ok {
 		return unit.ASCII()
 	}
 	return spelling
 }
 
-// StepIn converts the step of an axis to another unit. It fails unless both are known and of one kind.
-func StepIn(axis dataset.Spacing, unit string) (float64, bool) {
-	from, known := LookupUnit(axis.Unit)
-	to, _ := LookupUnit(unit)
-	if !known || from.Kind != to.Kind || axis.Step == 0 {
+// IsLength reports whether a spelling is that of a known unit of length.
+func IsLength(spelling string) bool {
+	unit, ok := LookupUnit(spelling)
+	return ok && !unit.IsTime
+}
+
+// ConvertUnit converts a length or a time. It fails unless both units are known and of one kind.
+func ConvertUnit(value float64, from, to string) (float64, bool) {
+	source, known := LookupUnit(from)
+	target, wanted := LookupUnit(to)
+	if !known || !wanted || source.IsTime != target.IsTime {
 		return 0, false
 	}
-	step := axis.Step * from.factor / to.factor
-	if from.power < to.power {
-		return step / math.Pow10(to.power-from.power), true
+	if source.factor != target.factor {
+		value = value * source.factor / target.factor
 	}
-	return step * math.Pow10(from.power-to.power), true
+	if source.power < target.power {
+		return value / math.Pow10(target.power-source.power), true
+	}
+	return value * math.Pow10(source.power-target.power), true
 }
