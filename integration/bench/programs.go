@@ -14,7 +14,7 @@ import (
 	"github.com/zarrfs/zarrfs/integration/harness"
 )
 
-//go:embed testdata/*.py
+//go:embed testdata/*.py testdata/field.pco
 var scripts embed.FS
 
 // The peers, as peer.py names them.

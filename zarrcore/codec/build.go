@@ -67,13 +67,19 @@ func (b *builder) addV3(name string, config jsondoc.Object) error {
 		return b.addBytes(name, newStage, config)
 	}
 	newStage, newSerializer := arrayCodec(id), serializerCodec(id)
+	_, afterPlanes := b.serializer.(floatPlanes)
 	switch {
+	case id == "bytes" && afterPlanes && len(b.bytes) == 0:
+		// virtual-tiff lists it after the floating-point predictor, whose planes are the same in either byte order.
+		return nil
 	case newStage == nil && newSerializer == nil:
 		return refusal(id)
 	case b.serializer != nil:
 		return errors.New("it encodes arrays, but follows a codec that makes bytes")
 	case newStage != nil:
 		return b.addArray(name, newStage, config)
+	case id == chunkyCodec && b.next.rank > 1:
+		b.arrays = append(b.arrays, transposition(reversed(b.next.rank), b.next.element))
 	}
 	var err error
 	b.serializer, err = newSerializer(config, b.next)

@@ -19,6 +19,9 @@ type (
 	filterMaker     func(config jsondoc.Object, in input) (filter, error)
 )
 
+// chunkyCodec is virtual-tiff's name for `bytes` in column-major order, by which it interleaves a pixel's samples.
+const chunkyCodec = "ChunkyCodec"
+
 // canonicalName drops the prefixes and URLs under which drafts and libraries name a codec.
 func canonicalName(name string) string {
 	switch {
@@ -44,7 +47,7 @@ func arrayCodec(name string) arrayMaker {
 		return newCastValue
 	case "numcodecs.packbits":
 		return newPackedBoolsArray
-	case "imagecodecs_delta":
+	case "imagecodecs_delta", "HorizontalDeltaCodec":
 		return newHorizontalPredictor
 	}
 	if newFilter := filterCodec(name); newFilter != nil {
@@ -74,7 +77,7 @@ func filterCodec(name string) filterMaker {
 
 func serializerCodec(name string) serializerMaker {
 	switch name {
-	case "bytes", "endian":
+	case "bytes", "endian", chunkyCodec:
 		return newBytes
 	case "sharding_indexed":
 		return newShards
@@ -119,7 +122,7 @@ func byteCodec(name string) byteMaker {
 		return unconfigured(newPcodec())
 	case "imagecodecs_png":
 		return unconfigured(newPNG())
-	case "imagecodecs_jpeg":
+	case "imagecodecs_jpeg", "imagecodecs_jpeg8":
 		return newJPEG
 	case "bz2", "imagecodecs_bz2":
 		return unconfigured(newBzip2())

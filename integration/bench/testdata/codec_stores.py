@@ -1,7 +1,8 @@
 """Write a small and a large array for one codec or type: codec_stores.py PATH NAME SEED SCALE
 
 PATH/small has 16 Ki elements, and PATH/large 16 Mi times SCALE (a sixteenth of that if they are strings).
-Beside each, a JSON file has the name, size and CRC-32 of the file of its values.
+Beside each, a JSON file has the name, size and CRC-32 of the file of its values. For a lossy codec it has a tolerance
+instead, and a .raw file has the values that its own library decodes.
 """
 
 import base64
@@ -9,9 +10,11 @@ import json
 import sys
 import warnings
 import zlib
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import imagecodecs.numcodecs
 import ml_dtypes
 import numcodecs
 import numpy as np
@@ -95,6 +98,22 @@ ENCODED: dict[str, tuple[Any, Any]] = {
     "codec-json2": ("|O", numcodecs.JSON()),
 }
 
+# What imagecodecs encodes for a v2 array. name: (dtype, its codecs in encoding order)
+IMAGECODECS: dict[str, tuple[str, list[str]]] = {
+    "codec-blosc2": ("<f4", ["blosc2"]),
+    "codec-imagecodecs_lz4": ("<f4", ["lz4"]),
+    "codec-lzw": ("<f4", ["lzw"]),
+    "codec-lzw-horizontal": ("<u2", ["delta", "lzw"]),
+    "codec-lzw-floatpred": ("<f4", ["floatpred", "lzw"]),
+    "codec-packbits-tiff": ("|u1", ["packbits"]),
+    "codec-png": ("|u1", ["png"]),
+    "codec-jpeg": ("|u1", ["jpeg"]),
+}
+
+# conda-forge has no pcodec, so one chunk from its writer is kept beside this script and repeated. zstd is given the
+# same chunks, for comparison.
+REPEATED, REPEATED_ROWS = ("codec-pcodec", "codec-zstd-repeated"), 64
+
 
 def field(rows: int, seed: int) -> Any:
     """Smooth values from about 0 to 100, with noise."""
@@ -153,14 +172,65 @@ def write_v2(path: Path, name: str, values: Any) -> bytes:
     return "".join(f'"{text}"\n' for text in shown).encode()
 
 
+def write_zarray(path: Path, values: Any, chunk_rows: int, configs: list[dict[str, Any]]) -> None:
+    document = {"zarr_format": 2, "shape": values.shape, "chunks": [chunk_rows, WIDTH], "dtype": values.dtype.str}
+    codecs = {"order": "C", "fill_value": None, "filters": configs[:-1] or None, "compressor": configs[-1]}
+    (path / ".zarray").write_text(json.dumps(document | codecs))
+
+
+def write_with_imagecodecs(path: Path, name: str, values: Any) -> bytes:
+    imagecodecs.numcodecs.register_codecs(verbose=False)
+    dtype, names = IMAGECODECS[name]
+    values, rows = values.astype(dtype), min(CHUNK_ROWS, len(values))
+    configs: list[dict[str, Any]] = [{"id": f"imagecodecs_{each}"} for each in names]
+    for predictor in configs[:-1]:
+        predictor.update(shape=[rows, WIDTH], dtype=dtype)
+    codecs = [numcodecs.get_codec(dict(config)) for config in configs]
+
+    def encode(chunk: Any) -> Any:
+        stored = chunk
+        for codec in codecs:
+            stored = codec.encode(stored)
+        if name == "codec-jpeg":
+            chunk[...] = codecs[0].decode(stored)
+        return stored
+
+    write_zarray(path, values, rows, configs)
+    write_chunks(path, "{}.0", values, encode)
+    return values.tobytes()
+
+
+def write_repeated(path: Path, name: str, values: Any) -> bytes:
+    chunk, kept = field(REPEATED_ROWS, 0).astype("<f4"), Path(__file__).with_name("field.pco")
+    if name == "codec-pcodec" and not kept.exists():
+        pcodec = import_module("pcodec")
+        kept.write_bytes(pcodec.standalone.simple_compress(chunk.ravel(), pcodec.ChunkConfig()))
+    stored = kept.read_bytes() if name == "codec-pcodec" else numcodecs.Zstd().encode(chunk)
+    values = np.resize(chunk, values.shape)
+    write_zarray(path, values, REPEATED_ROWS, [{"id": name.split("-")[1]}])
+    for i, _ in enumerate(range(0, len(values), REPEATED_ROWS)):
+        (path / f"{i}.0").write_bytes(stored)
+    return values.tobytes()
+
+
 def main(folder: Path, name: str, seed: int, scale: float) -> None:
     strings = name in ENCODED and ENCODED[name][1] is not None
     chunks = max(1, round((4 if strings else 64) * scale))
-    write = write_with_zarr if name in WRITTEN else write_v3 if name in HANDMADE else write_v2
+    writers: dict[Any, Any] = {
+        write_with_zarr: WRITTEN,
+        write_v3: HANDMADE,
+        write_v2: ENCODED,
+        write_with_imagecodecs: IMAGECODECS,
+        write_repeated: REPEATED,
+    }
+    (write,) = (writer for writer, names in writers.items() if name in names)
     for size, rows in ("small", 16), ("large", chunks * CHUNK_ROWS):
         (folder / size).mkdir(parents=True)
         content = write(folder / size, name, field(rows, seed))
         want = {"File": "data.jsonl" if strings else "data.raw", "Size": len(content), "Checksum": zlib.crc32(content)}
+        if name == "codec-jpeg":
+            (folder / f"{size}.raw").write_bytes(content)
+            want["Tolerance"] = 1
         (folder / f"{size}.json").write_text(json.dumps(want))
 
 

@@ -31,7 +31,7 @@ var compressors = [...]compressor{
 
 func (h *header) compressor() compressor {
 	c := compressors[h.flags>>5]
-	if h.filters.count > 0 && c.name == "zstd" {
+	if h.filters.count > 0 && h.itemSize > 1 && c.name == "zstd" {
 		c.decode = decompress.ZstdOfRuns
 	}
 	return c

@@ -356,6 +356,14 @@ def tiff() -> Iterator[Vector]:
             yield v3(native, [], codec, named("imagecodecs_lzw"))
     yield v3(noise("f4", (4, 16)), [], named("imagecodecs_floatpred", dist=2))
     yield v3(noise("u2", (4, 16)), [named("imagecodecs_delta")], sharded([2, 4], LITTLE))
+    # Tiles of big-endian files, under the codecs that virtual-tiff lists for them.
+    values = noise("u2", (5, 7, 3), 60000)
+    stored = library.delta_encode(values, axis=-2).astype(">u2").tobytes()
+    interleaved = named("transpose", order=[0, 2, 1]), named("ChunkyCodec", endian="big")
+    yield encoded_v3(values.transpose(2, 0, 1), stored, named("HorizontalDeltaCodec"), *interleaved)
+    values = noise("f4", (5, 7))
+    stored = library.floatpred_encode(values.astype(">f4")).tobytes()
+    yield encoded_v3(values, stored, named("imagecodecs_floatpred", dtype="<f4", shape=[5, 7]), BIG)
 
 
 def picture(height: int = 27, width: int = 37, channels: int = 3) -> NDArray[Any]:
