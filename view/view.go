@@ -107,6 +107,7 @@ func (v *View) Lookup(ctx context.Context, fullPath string) (Entry, error) {
 	if name, ok := statusName(fullPath); ok {
 		return v.statusEntry(name)
 	}
+	ctx = tree.Pin(ctx) // all the nodes behind one file come from one commit
 	at, err := v.resolve(ctx, fullPath)
 	if err != nil {
 		return Entry{}, v.report(fullPath, err)

@@ -54,8 +54,18 @@ func (n joinedNode) bytes(parts int) int {
 
 // New joins one or more parts, in order. It reads nothing until asked.
 func New(parts []Part, o Options) tree.Tree {
-	memo := cache.NewMemo(memoBytes + memoBytesPerPart*int64(len(parts)))
-	return &joined{Options: o, parts: parts, memo: memo, sources: newSourcesNode(parts, o.Dimension)}
+	trees := make([]tree.Tree, len(parts))
+	for i, part := range parts {
+		trees[i] = part.Tree
+	}
+	return tree.Combine(trees, func(current []tree.Tree) tree.Tree {
+		parts := slices.Clone(parts)
+		for i := range parts {
+			parts[i].Tree = current[i]
+		}
+		memo := cache.NewMemo(memoBytes + memoBytesPerPart*int64(len(parts)))
+		return &joined{Options: o, parts: parts, memo: memo, sources: newSourcesNode(parts, o.Dimension)}
+	})
 }
 
 // Node implements tree.Tree.

@@ -14,8 +14,15 @@ import (
 )
 
 // New is the tree of one store. Where the store cannot list, the readers find children in the attributes of groups.
+// The tree of a snapshot that was reached by a branch follows that branch.
 func New(s store.Store, engine *zarrcore.Engine, readers ...MemberReader) Tree {
-	return &storeTree{store: s, engine: engine, readers: readers, budget: allowance.New(engine.Memory, engine.Processors)}
+	of := func(s store.Store) Tree {
+		return &storeTree{store: s, engine: engine, readers: readers, budget: allowance.New(engine.Memory, engine.Processors)}
+	}
+	if snapshot, ok := s.(store.Snapshot); ok && snapshot.Branch() != nil {
+		return follow(snapshot, engine.Lifetime(snapshot.Branch().Remote()), of)
+	}
+	return of(s)
 }
 
 type storeTree struct {
@@ -140,7 +147,12 @@ func (t *storeTree) occupied(ctx context.Context, path string) (bool, error) {
 }
 
 func (t *storeTree) dated(r record, asked time.Time) *record {
+	const century = 100 * 365 * 24 * time.Hour
 	r.Checked, r.Expires = asked, asked.Add(t.engine.Lifetime(t.store.Remote()))
+	// A snapshot never changes, but a failure to read it may pass.
+	if _, fixed := t.store.(store.Snapshot); fixed && r.Err == nil {
+		r.Expires = asked.Add(century)
+	}
 	if r.Stored != nil {
 		r.Stored.Confirmed(asked)
 	}
