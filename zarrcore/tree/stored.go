@@ -132,6 +132,12 @@ func (t *storeTree) loadWithoutMetadata(ctx context.Context, path string, old *r
 		r.Expires = earlier(r.Expires, copied.expires)
 		return r, nil
 	}
+	// Without listings every absent name gets this far, so there only the root is worth the requests.
+	if listable || path == "" {
+		if foreign := t.foreignFormat(ctx, path); foreign != nil {
+			return t.dated(record{Node: Node{Kind: Array, Err: foreign, Fingerprint: 1}, exists: true}, asked), nil
+		}
+	}
 	if denied != nil && (listable || path == "") {
 		return nil, denied
 	}

@@ -66,6 +66,9 @@ func CheckRoot(ctx context.Context, t Tree) error {
 	if invalid, ok := errors.AsType[*InvalidError](root.Err); ok {
 		return invalid
 	}
+	if foreign, ok := errors.AsType[*ForeignError](root.Err); ok {
+		return foreign
+	}
 	if root.Kind != Folder {
 		return nil
 	}
