@@ -25,7 +25,8 @@ func newInfoCommand() *cobra.Command {
 		Use:   "info [flags] SOURCE...",
 		Short: "Describe a store's groups and arrays, and the files they offer",
 		Long: `Info prints the tree of a store: each array's shape, type, chunks, shards and codecs, and every file
-that each node offers, whether a mount lists it or not. A node that cannot be read is shown with the reason.`,
+that each node offers, whether a mount lists it or not. A node that cannot be read is shown with the reason.
+Of an Icechunk repository it also prints the snapshot, the branches and the tags.`,
 		Example: `  zarrfs info weather.zarr
   zarrfs info --json weather.zarr | jq '.nodes[] | {path, shape}'`,
 		PreRunE: func(_ *cobra.Command, args []string) error { return flags.check(args) },
@@ -35,12 +36,17 @@ that each node offers, whether a mount lists it or not. A node that cannot be re
 				return err
 			}
 			defer opened.close()
+			ctx := tree.Pin(command.Context())
+			repositories, err := opened.describeRepositories(ctx)
+			if err != nil {
+				return err
+			}
 			output := bufio.NewWriter(os.Stdout)
 			write := writeInfoTree
 			if asJSON {
 				write = writeInfoJSON
 			}
-			if err := write(output, opened.describe(command.Context())); err != nil {
+			if err := write(output, repositories, opened.describe(ctx)); err != nil {
 				return err
 			}
 			return output.Flush()
@@ -106,8 +112,16 @@ func (info *nodeInfo) fill(node *tree.Node) {
 }
 
 // writeInfoJSON streams, a node a line, since a store may have very many.
-func writeInfoJSON(output io.Writer, nodes iter.Seq[nodeInfo]) error {
-	if _, err := io.WriteString(output, `{"nodes": [`); err != nil {
+func writeInfoJSON(output io.Writer, repositories []repositoryInfo, nodes iter.Seq[nodeInfo]) error {
+	start := []byte("{")
+	if len(repositories) > 0 {
+		listed, err := json.Marshal(repositories)
+		if err != nil {
+			return err
+		}
+		start = fmt.Appendf(start, "\"repositories\": %s,\n", listed)
+	}
+	if _, err := output.Write(append(start, `"nodes": [`...)); err != nil {
 		return err
 	}
 	separator := ""
@@ -125,7 +139,12 @@ func writeInfoJSON(output io.Writer, nodes iter.Seq[nodeInfo]) error {
 	return err
 }
 
-func writeInfoTree(output io.Writer, nodes iter.Seq[nodeInfo]) error {
+func writeInfoTree(output io.Writer, repositories []repositoryInfo, nodes iter.Seq[nodeInfo]) error {
+	for _, repository := range repositories {
+		if _, err := output.Write(repository.text()); err != nil {
+			return err
+		}
+	}
 	for info := range nodes {
 		indent := strings.Repeat("  ", strings.Count(strings.TrimSuffix(info.Path, "/"), "/"))
 		text := fmt.Appendf(nil, "%s%s  %s\n", indent, printable(path.Base(info.Path)), info.headline())

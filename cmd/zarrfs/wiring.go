@@ -3,11 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/pprof"
 	"slices"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -16,6 +19,7 @@ import (
 	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
+	"github.com/zarrfs/zarrfs/store/icechunk"
 	"github.com/zarrfs/zarrfs/store/source"
 	"github.com/zarrfs/zarrfs/view"
 	"github.com/zarrfs/zarrfs/zarrcore"
@@ -32,6 +36,9 @@ type wiring struct {
 	counters *store.Counters
 	opener   *source.Opener
 	engine   *zarrcore.Engine
+	ref      string
+	// snapshots has the *icechunk.Snapshot that was opened for each source that is a repository.
+	snapshots sync.Map
 }
 
 // wire builds the layers below the tree. The caller closes the result.
@@ -40,7 +47,7 @@ func (f *readFlags) wire() (*wiring, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &wiring{log: log, counters: new(store.Counters)}
+	w := &wiring{log: log, counters: new(store.Counters), ref: f.store.Ref}
 	budget := allowance.New(cmp.Or(int64(f.memory), defaultMemory()), spareThreads())
 	limitHeap(budget.Memory)
 	options := f.store
@@ -88,10 +95,26 @@ func (w *wiring) openSource(ctx context.Context, location string) (tree.Tree, er
 		return nil, err
 	}
 	hierarchy := tree.New(s, w.engine, conventions.OMEMembers)
+	if _, known := s.(store.Snapshot); !known && (w.ref != "" || lacksMetadata(ctx, hierarchy)) {
+		if s, err = w.opener.OpenRepository(ctx, location, s); err != nil {
+			return nil, err
+		} else if s != nil {
+			hierarchy = tree.New(s, w.engine)
+		}
+	}
+	if snapshot, ok := s.(*icechunk.Snapshot); ok {
+		w.snapshots.Store(location, snapshot)
+	}
 	if err := tree.CheckRoot(ctx, hierarchy); err != nil {
 		return nil, fmt.Errorf("%s: %w", source.Redact(location), err)
 	}
 	return hierarchy, nil
+}
+
+// lacksMetadata reports whether a source's root is no Zarr node, as that of an Icechunk repository is not.
+func lacksMetadata(ctx context.Context, hierarchy tree.Tree) bool {
+	root, err := hierarchy.Node(ctx, "")
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrDenied) || err == nil && root.Kind == tree.Folder
 }
 
 func (w *wiring) openParts(ctx context.Context, locations []string) ([]join.Part, error) {

@@ -21,7 +21,7 @@ type location struct {
 	path string
 	// address is the whole URL, for HTTP only.
 	address *url.URL
-	// foreign marks a location that a remote reference file chose, and not the user.
+	// foreign marks a location that a remote source chose, and not the user.
 	foreign bool
 }
 
@@ -30,6 +30,10 @@ type account struct {
 	scheme string
 	// name and signature are what an Azure URL may carry.
 	name, signature string
+	// virtual marks an Icechunk repository's virtual chunk, and anonymous one that gets no credentials.
+	virtual, anonymous bool
+	// endpoint and region, if set, are the server that such a chunk is on.
+	endpoint, region string
 }
 
 var (

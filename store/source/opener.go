@@ -1,5 +1,5 @@
 // Package source turns what a user names on the command line into a store: a directory, a zip
-// archive or kerchunk references, on this machine or at a URL.
+// archive, kerchunk references or an Icechunk repository, on this machine or at a URL.
 package source
 
 import (
@@ -19,6 +19,7 @@ import (
 	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/diskcache"
+	"github.com/zarrfs/zarrfs/store/icechunk"
 	"github.com/zarrfs/zarrfs/store/login"
 	"github.com/zarrfs/zarrfs/store/remote"
 	"github.com/zarrfs/zarrfs/store/zip"
@@ -45,6 +46,10 @@ type Options struct {
 	RedirectLifetime time.Duration
 	// VerifyChecksums reads all of a zip member once, to check it, even if only parts of it are wanted.
 	VerifyChecksums bool
+	// Ref is the branch, tag or snapshot of an Icechunk repository; "" is the branch main.
+	Ref string
+	// MapTargets, each written OLD=NEW, and TrustTargets say how the targets of references are read.
+	MapTargets, TrustTargets []string
 	// CacheDir turns the disk cache on.
 	CacheDir  string
 	CacheSize int64
@@ -64,6 +69,8 @@ type Opener struct {
 	cache             *diskcache.Cache // nil without CacheDir
 	inflater          *zip.Inflater
 	indexes           *cache.Memo // what finds keys inside the sources, such as partitions of references
+	repositories      *icechunk.Cache
+	rules             targetRules
 
 	// The services are made on first use, so that a local mount reads no cloud configuration.
 	mutex    sync.Mutex
@@ -88,12 +95,18 @@ func NewOpener(options Options) (*Opener, error) {
 	if err != nil {
 		return nil, err
 	}
+	rules, err := parseTargetRules(options.MapTargets, options.TrustTargets)
+	if err != nil {
+		return nil, err
+	}
 	o := &Opener{
-		options:  options,
-		policy:   &remote.Policy{Timeout: cmp.Or(options.Timeout, DefaultTimeout), AbsentStatus: options.AbsentStatus, Log: options.Log},
-		client:   remote.NewClient(options.Counters, nil),
-		indexes:  newIndexes(options.Budget),
-		services: map[account]*connection{},
+		options:      options,
+		policy:       &remote.Policy{Timeout: cmp.Or(options.Timeout, DefaultTimeout), AbsentStatus: options.AbsentStatus, Log: options.Log},
+		client:       remote.NewClient(options.Counters, nil),
+		indexes:      newIndexes(options.Budget),
+		repositories: icechunk.NewCache(options.Budget),
+		rules:        rules,
+		services:     map[account]*connection{},
 	}
 	o.inflater = zip.NewInflater(o.indexes, options.Budget)
 	o.webClient = o.client.WithLogins(logins)

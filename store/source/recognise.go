@@ -161,13 +161,17 @@ func (o *Opener) openFolder(ctx context.Context, at location) (store.Store, erro
 	if err != nil || !at.isLocal() && insideZarr(at) {
 		return folder, err
 	}
+	repository := o.sniffRepository(ctx, at, folder)
 	isParquet, err := reference.IsParquet(ctx, folder)
+	if refs, found := <-repository; found {
+		return o.openRef(ctx, refs)
+	}
 	// A .zmetadata that cannot be read need not stop a store whose nodes have their own metadata.
 	if err != nil && (!at.isLocal() || isParquetName(at)) {
 		return nil, err
 	}
 	if isParquet {
-		return reference.OpenParquet(ctx, folder, o.targets(at), o.indexes)
+		return o.withMaps(reference.OpenParquet(ctx, folder, o.targets(at), o.indexes))
 	}
 	return folder, nil
 }
@@ -184,7 +188,7 @@ func (o *Opener) openFile(ctx context.Context, at location, found kind) (store.S
 	case found == archive:
 		return zip.Open(ctx, holder, key, zip.Options{Inflater: o.inflater, Host: at.host(), VerifyChecksums: o.options.VerifyChecksums})
 	case found == references:
-		return reference.OpenJSON(ctx, holder, key, o.targets(at))
+		return o.withMaps(reference.OpenJSON(ctx, holder, key, o.targets(at)))
 	}
 	return nil, errors.New("not a Zarr store: a source is a directory, a zip archive or a kerchunk reference file")
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"strings"
@@ -52,10 +53,15 @@ func (o *Opener) service(ctx context.Context, a account) (service, error) {
 func (o *Opener) connect(ctx context.Context, a account) (s service, err error) {
 	// The client outlives the call that first needs it, and renews its tokens with this context.
 	ctx = context.WithoutCancel(ctx)
-	endpoint, anonymous, pays := o.options.EndpointURL, o.options.NoSignRequest, o.options.RequesterPays
+	endpoint, region := cmp.Or(a.endpoint, o.options.EndpointURL), o.options.Region
+	anonymous, pays := o.options.NoSignRequest || a.anonymous, o.options.RequesterPays && !a.anonymous
+	// --region is that of the repository's own bucket, or of the user's server.
+	if a.virtual && (a.endpoint != "" || endpoint == "") {
+		region = a.region
+	}
 	switch a.scheme {
 	case "s3":
-		options := s3.Options{Endpoint: endpoint, Profile: o.options.Profile, Region: o.options.Region, Anonymous: anonymous, RequesterPays: pays}
+		options := s3.Options{Endpoint: endpoint, Profile: o.options.Profile, Region: region, Anonymous: anonymous, RequesterPays: pays}
 		s, err = s3.Connect(ctx, options, o.options.Counters)
 	case "gs":
 		s, err = gcs.Connect(ctx, gcs.Options{Endpoint: endpoint, Anonymous: anonymous, RequesterPays: pays}, o.client)
@@ -68,6 +74,9 @@ func (o *Opener) connect(ctx context.Context, a account) (s service, err error) 
 // clientFor returns the client for a web server's location.
 func (o *Opener) clientFor(at location) *remote.Client {
 	client := o.webClient
+	if at.anonymous {
+		client = o.client
+	}
 	if at.foreign {
 		client = client.Confined()
 	}

@@ -4,43 +4,108 @@ import (
 	"context"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/target"
 )
 
-// targets finds the objects that the references at a location point into.
-func (o *Opener) targets(origin location) target.Resolver {
-	return func(ctx context.Context, url string) (target.Object, error) {
-		at, err := resolve(origin, url)
-		if err != nil {
-			return target.Object{}, err
-		}
-		at.foreign = !origin.isLocal()
-		holder, key, err := o.object(ctx, at)
-		return target.Object{Store: holder, Key: key}, err
-	}
+// destination is where a target is read, once the user's rules have been applied.
+type destination struct {
+	location
+	name targetName
+	// chosen says that the user named the place, and trusted that the user vouches for it.
+	chosen, trusted bool
+	// copied says that the user has mapped the target, so that what was recorded of it does not count.
+	copied bool
 }
 
-// resolve passes the origin's secrets on only to a relative target, or to one in the same Azure
-// container. Someone else's file must not make us read this machine's files, or the services of its
+// route applies the user's rules to a target of the references at an origin. Icechunk's are escaped.
+func (r targetRules) route(origin location, text string, escaped bool) (d destination, err error) {
+	d.name = nameTarget(text, escaped)
+	hasScheme := schemePrefix.MatchString(text)
+	m, rest := r.mapOf(d.name, hasScheme)
+	switch d.copied = m != nil; {
+	case d.copied && m.to != nil:
+		d.location, err = m.to.below(rest, m.folder)
+		d.location, d.chosen = d.withQuery(d.name.query), true
+		return d, err
+	case d.copied && m.respelled != m.from:
+		host, key, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/")
+		d.name.root, d.name.path = string(m.respelled)+host+"/", key
+		d.location, err = d.name.location()
+	case escaped && !hasScheme:
+		return d, errors.New("it is not a URL; --map-target =FOLDER says where such targets are")
+	case escaped:
+		d.location, err = d.name.location()
+	case !hasScheme && !path.IsAbs(text):
+		d.location, err = origin.beside(text)
+		d.foreign = !origin.isLocal()
+		return d, err
+	default:
+		d.location, err = parseLocation(text) // a signed URL must stay exactly as it is spelled
+	}
+	if err != nil {
+		return d, err
+	}
+	d.trusted = r.trusts(d.name)
+	if d.foreign = !origin.isLocal() && !d.trusted; d.foreign {
+		err = confine(origin, d.location)
+	}
+	return d, err
+}
+
+// confine keeps someone else's references from making us read this machine's files, or the services of its
 // network, which mostly speak plain HTTP.
-func resolve(origin location, target string) (location, error) {
-	if !schemePrefix.MatchString(target) && !path.IsAbs(target) {
-		return origin.beside(target)
-	}
-	at, err := parseLocation(target)
+func confine(origin, at location) error {
+	const remedy = "; if you trust it, pass --trust-target or --map-target for the target"
 	switch {
-	case err != nil || origin.isLocal():
-		return at, err
 	case at.isLocal():
-		return location{}, errors.New("a remote reference file may not point at local files; if you trust it, download it and mount the copy")
+		return errors.New("a remote source may not point at local files" + remedy)
 	case at.scheme == "http" && (origin.scheme != "http" || !strings.EqualFold(hostAndPort(origin), hostAndPort(at))):
-		return location{}, errors.New("a remote reference file may not point over plain HTTP at another host; if you trust it, download it and mount the copy")
-	case at.scheme == "az" && at.signature == "" && at.bucket == origin.bucket && origin.scheme == "az" && (at.name == "" || at.name == origin.name):
-		at.account = origin.account
+		return errors.New("a remote source may not point over plain HTTP at another host" + remedy)
 	}
-	return at, nil
+	return nil
 }
 
 func hostAndPort(at location) string { return strings.TrimSuffix(at.address.Host, ":80") }
+
+// inheritAzure passes the origin's account and signature on to a target in the same Azure container.
+func (d *destination) inheritAzure(origin location) {
+	if !d.chosen && d.scheme == "az" && origin.scheme == "az" && d.signature == "" && d.bucket == origin.bucket &&
+		(d.account.name == "" || d.account.name == origin.name) {
+		d.account = origin.account
+	}
+}
+
+func (o *Opener) openDestination(ctx context.Context, d destination) (target.Object, error) {
+	holder, key, err := o.object(ctx, d.location)
+	return target.Object{Store: holder, Key: key, Copy: d.copied}, err
+}
+
+// targets finds the objects that the kerchunk references at a location point into. The origin's own
+// secrets go only to a relative target, or to one in the same Azure container.
+func (o *Opener) targets(origin location) target.Resolver {
+	return func(ctx context.Context, url string) (target.Object, error) {
+		d, err := o.rules.route(origin, url, false)
+		if err != nil {
+			return target.Object{}, err
+		}
+		d.inheritAzure(origin)
+		return o.openDestination(ctx, d)
+	}
+}
+
+// mappedAway is references whose targets look local, but may have been mapped to another machine.
+type mappedAway struct{ store.Store }
+
+func (mappedAway) Remote() bool { return true }
+
+// withMaps tells the readers of kerchunk references to expect latency if a map leads across a network.
+func (o *Opener) withMaps(references store.Store, err error) (store.Store, error) {
+	if err == nil && slices.ContainsFunc(o.rules.maps, func(m targetMap) bool { return strings.Contains(string(m.respelled), "://") }) {
+		return mappedAway{references}, nil
+	}
+	return references, err
+}

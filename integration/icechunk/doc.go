@@ -1,0 +1,2 @@
+// Package icechunk tests Icechunk repositories through real mounts: commits, targets and credentials.
+package icechunk

@@ -1,0 +1,224 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zarrfs/zarrfs/store"
+)
+
+// schemeAliases lets a prefix match a target that spells the same scheme in another way.
+var schemeAliases = map[string]string{"s3a": "s3", "gcs": "gs", "azure": "az", "abfs": "az", "abfss": "az"}
+
+// targetName is a target's URL in the form that prefixes are compared with.
+type targetName struct {
+	// root is "scheme://host/", or "" for a path. It is never decoded, so no escape can forge a host.
+	root string
+	// path is decoded.
+	path string
+	// query is kept only of a web address.
+	query string
+}
+
+func (n targetName) String() string { return n.root + n.path }
+
+// nameTarget splits a URL. Icechunk escapes every URL's path, and ignores its query. Kerchunk's writers
+// do so only on the web, and take a bucket's keys literally.
+func nameTarget(text string, escaped bool) targetName {
+	match := schemePrefix.FindStringSubmatch(text)
+	if match == nil {
+		return targetName{path: cleanAbsolute(text)}
+	}
+	scheme, rest := strings.ToLower(match[1]), text[len(match[0]):]
+	scheme = cmp.Or(schemeAliases[scheme], scheme)
+	if scheme == "file" && !escaped {
+		at, _ := parseFileURL(rest) // fails only if the path is empty
+		return targetName{path: at.path}
+	}
+	var n targetName
+	if escaped || isWeb(scheme) {
+		rest, _, _ = strings.Cut(rest, "#")
+		rest, n.query, _ = strings.Cut(rest, "?")
+	}
+	host, key, _ := strings.Cut(rest, "/")
+	if n.path = key; escaped || isWeb(scheme) {
+		n.path = unescape(key)
+	}
+	if escaped {
+		n.query = ""
+	}
+	if scheme == "file" && (host == "" || host == "localhost") {
+		return targetName{path: path.Clean("/" + n.path)}
+	}
+	n.root = scheme + "://" + host + "/"
+	return n
+}
+
+func cleanAbsolute(name string) string {
+	if path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return name
+}
+
+// unescape leaves a path as it is if it is not validly escaped, as when a writer forgot to escape "100%".
+func unescape(escaped string) string {
+	if decoded, err := url.PathUnescape(escaped); err == nil {
+		return decoded
+	}
+	return escaped
+}
+
+// prefix is the start of the targets that a flag applies to.
+type prefix string
+
+// parsePrefix completes a host's name with a slash, so that it does not match longer names.
+func parsePrefix(text string) prefix {
+	match := schemePrefix.FindStringSubmatch(text)
+	if match == nil {
+		return prefix(text)
+	}
+	scheme, rest := strings.ToLower(match[1]), text[len(match[0]):]
+	if scheme == "file" {
+		return prefix("/" + strings.TrimPrefix(strings.TrimPrefix(rest, "localhost/"), "/"))
+	}
+	if rest != "" && !strings.Contains(rest, "/") {
+		rest += "/"
+	}
+	return prefix(cmp.Or(schemeAliases[scheme], scheme) + "://" + rest)
+}
+
+// cut returns the rest of a target that starts with the prefix, which the user may have escaped or not.
+func (p prefix) cut(name targetName) (rest string, found bool) {
+	if rest, found = strings.CutPrefix(name.String(), string(p)); !found {
+		rest, found = strings.CutPrefix(name.String(), unescape(string(p)))
+	}
+	return rest, found
+}
+
+// targetMap is one --map-target.
+type targetMap struct {
+	from prefix
+	// to is the place that the user chose. If the user named no place, it is nil, and the target's
+	// start is only respelled.
+	to        *location
+	respelled prefix
+	// folder says that a slash belongs between the new place and the rest of the target.
+	folder bool
+}
+
+func parseTargetMap(text string) (targetMap, error) {
+	// A prefix may itself hold "=", as in year=2020/, so one that follows a slash counts first.
+	beforeQuery, _, _ := strings.Cut(text, "?")
+	split := strings.Index(beforeQuery, "/=") + 1
+	if split == 0 {
+		split = strings.Index(text, "=")
+	}
+	if split < 0 || split == len(text)-1 {
+		return targetMap{}, errors.New("write it as OLD=NEW, as in s3://bucket/=/data/copy/")
+	}
+	from, to := text[:split], text[split+1:]
+	m := targetMap{from: parsePrefix(from), respelled: parsePrefix(to)}
+	m.folder = from == "" || strings.HasSuffix(string(m.from), "/") || strings.HasSuffix(to, "/")
+	if m.from == m.respelled || strings.HasSuffix(string(m.respelled), "://") {
+		return m, nil
+	}
+	if to == "file://" {
+		to = "/"
+	}
+	at, err := parseLocation(to)
+	m.to = &at
+	return m, err
+}
+
+// targetRules is what the user has said about the targets of references.
+type targetRules struct {
+	maps    []targetMap // the longest prefix first
+	trusted []prefix
+}
+
+func parseTargetRules(maps, trusted []string) (rules targetRules, err error) {
+	for _, text := range maps {
+		m, err := parseTargetMap(text)
+		if err != nil {
+			return rules, fmt.Errorf("--map-target: %w", err)
+		}
+		rules.maps = append(rules.maps, m)
+	}
+	slices.SortStableFunc(rules.maps, func(a, b targetMap) int { return cmp.Compare(len(b.from), len(a.from)) })
+	for _, text := range trusted {
+		if !schemePrefix.MatchString(text) && !filepath.IsAbs(text) {
+			return rules, fmt.Errorf("--trust-target %q: give the start of a URL or of an absolute path, as in s3://bucket/", Redact(text))
+		}
+		rules.trusted = append(rules.trusted, parsePrefix(text))
+	}
+	return rules, nil
+}
+
+// mapOf returns the map that applies to a target, or nil, and what follows its prefix.
+func (r targetRules) mapOf(name targetName, hasScheme bool) (m *targetMap, rest string) {
+	for i, m := range r.maps {
+		if rest, found := m.from.cut(name); found && (m.from != "" || !hasScheme) {
+			return &r.maps[i], rest
+		}
+	}
+	return nil, ""
+}
+
+// trusts refuses a path with "..", by which a server might be led out of the prefix.
+func (r targetRules) trusts(name targetName) bool {
+	return store.CheckKey(name.path) == nil && slices.ContainsFunc(r.trusted, func(p prefix) bool {
+		_, found := p.cut(name)
+		return found
+	})
+}
+
+// below returns the location of a path that goes on from this one. It cannot lead anywhere else.
+func (l location) below(rest string, folder bool) (location, error) {
+	if folder {
+		if rest = strings.TrimPrefix(rest, "/"); l.path != "" && !strings.HasSuffix(l.path, "/") {
+			rest = "/" + rest
+		}
+	}
+	l.path += rest
+	if l.address != nil {
+		moved := *l.address
+		// S3 reads a bare plus sign as a space.
+		escaped := strings.ReplaceAll((&url.URL{Path: rest}).EscapedPath(), "+", "%2B")
+		moved.Path, moved.RawPath = "/"+l.path, cmp.Or(l.address.EscapedPath(), "/")+escaped
+		l.address = &moved
+	}
+	return l, store.CheckKey(l.path)
+}
+
+// withQuery adds a target's query to a web address that has none of its own.
+func (l location) withQuery(query string) location {
+	if l.address != nil && l.address.RawQuery == "" {
+		moved := *l.address
+		moved.RawQuery = query
+		l.address = &moved
+	}
+	return l
+}
+
+// location returns where a name with a root, or with an absolute path, leads.
+func (n targetName) location() (location, error) {
+	if n.root == "" {
+		return parsePath(n.path)
+	}
+	if strings.HasPrefix(n.root, "file://") {
+		return location{}, errors.New("a file:// URL cannot name another host")
+	}
+	root, err := parseLocation(strings.Replace(n.root, "tigris://", "s3://", 1))
+	if err != nil {
+		return root, err
+	}
+	at, err := root.below(n.path, false)
+	return at.withQuery(n.query), err
+}
