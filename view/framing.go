@@ -18,8 +18,8 @@ func framedStrings(c dataset.Context, a *zarrcore.Array, box zarrcore.Box) (layo
 	if !ok || count > math.MaxUint32 {
 		return nil, errors.New("the framing of variable-length elements cannot count so many")
 	}
-	blocks, err := layout.Measure(c.Reading, (count+perBlock-1)/perBlock, c.Limit, func(r *zarrcore.Reading, dst []byte, i int64) ([]byte, error) {
-		values, err := layout.ReadBoxStrings(r, a, box, i*perBlock, min(count, (i+1)*perBlock))
+	blocks, err := layout.MeasureRuns(c.Reading, count, perBlock, c.Limit, func(run *layout.Run, dst []byte) ([]byte, error) {
+		values, err := run.Strings(a, box, run.From, run.To)
 		for _, value := range values {
 			dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(value))), value...)
 		}

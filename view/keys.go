@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zarrfs/zarrfs/internal/intmath"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/zarrcore"
@@ -32,9 +33,7 @@ func (v *View) keyTrees(at place) []keyTree {
 	}
 	chunks := keyTree{top: "c", counts: make([]int64, len(a.Shape)), hidden: tooManyStrings(a, a.ChunkShape)}
 	for axis, length := range a.Shape {
-		if length > 0 {
-			chunks.counts[axis] = (length-1)/a.ChunkShape[axis] + 1
-		}
+		chunks.counts[axis] = intmath.CeilDiv(length, a.ChunkShape[axis])
 	}
 	chunks.box = func(position []int64) zarrcore.Box {
 		for axis, edge := range a.ChunkShape {

@@ -21,9 +21,9 @@ func indexTable(c dataset.Context, s *zarrcore.Stored, position []int64) (layout
 	if err != nil {
 		return nil, err
 	}
-	return layout.Measure(c.Reading, (entries+perBlock-1)/perBlock, c.Limit, func(r *zarrcore.Reading, dst []byte, block int64) ([]byte, error) {
-		err := r.WithIndex(s, position, func(index shard.Index) {
-			for entry := block * perBlock; index != nil && entry < min(entries, (block+1)*perBlock); entry++ {
+	return layout.MeasureRuns(c.Reading, entries, perBlock, c.Limit, func(run *layout.Run, dst []byte) ([]byte, error) {
+		err := run.WithIndex(s, position, func(index shard.Index) {
+			for entry := run.From; index != nil && entry < run.To; entry++ {
 				if offset, length, empty := index.Entry(entry); !empty {
 					dst = appendIndexRow(dst, geometry.Position(entry), offset, length)
 				}

@@ -18,7 +18,7 @@ type Budget struct {
 	// Processors is how many the process may use. GOMAXPROCS does not tell, since the daemon raises it.
 	Processors int
 	// Work that passes several gates does so in this order, and each only once, so that it cannot deadlock.
-	Building, Parsing, Rendering, Indexing *Gate
+	Building, Rendering, Parsing, Indexing *Gate
 
 	borrowed atomic.Int64
 	mu       sync.Mutex

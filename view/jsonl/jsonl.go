@@ -33,14 +33,13 @@ func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	if !ok || lines > c.Limit/shortestLine {
 		return nil, layout.TooLarge(c.Limit)
 	}
-	blocks := (lines + blockLines - 1) / blockLines
-	return layout.Measure(c.Reading, blocks, c.Limit, func(r *zarrcore.Reading, dst []byte, block int64) ([]byte, error) {
-		return appendLines(dst, r, a, block*blockLines, min((block+1)*blockLines, lines))
+	return layout.MeasureRuns(c.Reading, lines, blockLines, c.Limit, func(run *layout.Run, dst []byte) ([]byte, error) {
+		return appendLines(dst, run, a)
 	})
 }
 
-func appendLines(dst []byte, r *zarrcore.Reading, a *zarrcore.Array, from, to int64) ([]byte, error) {
-	values, err := layout.ReadStrings(r, a, from, to)
+func appendLines(dst []byte, run *layout.Run, a *zarrcore.Array) ([]byte, error) {
+	values, err := run.Strings(a, zarrcore.Whole(a.Shape), run.From, run.To)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +51,7 @@ func appendLines(dst []byte, r *zarrcore.Reading, a *zarrcore.Array, from, to in
 		case utf8.ValidString(value):
 			dst = appendEscaped(dst, value)
 		default:
-			return nil, fmt.Errorf("string %d in row-major order is not valid UTF-8, so JSON cannot hold it; the files under c/ have its bytes", from+int64(i))
+			return nil, fmt.Errorf("string %d in row-major order is not valid UTF-8, so JSON cannot hold it; the files under c/ have its bytes", run.From+int64(i))
 		}
 		dst = append(dst, '"', '\n')
 	}

@@ -45,25 +45,17 @@ func boxRun(box zarrcore.Box, from, to int64) iter.Seq[zarrcore.Box] {
 	}
 }
 
-// ReadStrings returns the row-major run of elements [from, to) of an array of a variable-length type.
-func ReadStrings(r *zarrcore.Reading, a *zarrcore.Array, from, to int64) ([]string, error) {
-	return ReadBoxStrings(r, a, zarrcore.Whole(a.Shape), from, to)
-}
-
-// ReadBoxStrings is ReadStrings within a box.
-func ReadBoxStrings(r *zarrcore.Reading, a *zarrcore.Array, box zarrcore.Box, from, to int64) ([]string, error) {
-	all := make([]string, 0, to-from)
-	for part := range boxRun(box, from, to) {
-		values, err := r.Strings(a, part)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, values...)
-	}
-	return all, nil
-}
-
 var scratchBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// borrowScratch gives n bytes of any content, which go back to scratchBuffers.
+func borrowScratch(n int) *[]byte {
+	scratch, _ := scratchBuffers.Get().(*[]byte)
+	if cap(*scratch) < n {
+		*scratch = make([]byte, n)
+	}
+	*scratch = (*scratch)[:n]
+	return scratch
+}
 
 // Convert turns each item of a layout into one of another size. A nil converter changes nothing.
 func Convert(l Layout, fromSize, toSize int, convert dtype.Converter) Layout {
@@ -72,12 +64,8 @@ func Convert(l Layout, fromSize, toSize int, convert dtype.Converter) Layout {
 	}
 	from, to := int64(fromSize), int64(toSize)
 	return &items{total: times(l.Size()/from, to), size: to, fill: func(b *zarrcore.Batch, dst []byte, first int64) error {
-		scratch, _ := scratchBuffers.Get().(*[]byte)
-		n := len(dst) / toSize * fromSize
-		if cap(*scratch) < n {
-			*scratch = make([]byte, n)
-		}
-		src := (*scratch)[:n]
+		scratch := borrowScratch(len(dst) / toSize * fromSize)
+		src := *scratch
 		if err := l.Gather(b, src, first*from); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"sort"
 
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/zarrcore"
 )
 
@@ -149,15 +150,37 @@ func (it *items) Gather(b *zarrcore.Batch, dst []byte, offset int64) error {
 			}
 		} else {
 			n = min(int64(len(dst)), it.size-skip)
-			whole, part := make([]byte, it.size), dst[:n]
-			if err := it.fill(b, whole, first); err != nil {
+			if err := it.gatherPart(b, dst[:n], first, skip); err != nil {
 				return err
 			}
-			b.After(func() { copy(part, whole[skip:]) })
 		}
 		dst, offset = dst[n:], offset+n
 	}
 	return nil
+}
+
+// gatherPart makes a whole item for the sake of a part of it.
+func (it *items) gatherPart(b *zarrcore.Batch, dst []byte, item, skip int64) error {
+	const smallItemBytes = 64 << 10
+	if it.size <= smallItemBytes {
+		whole := make([]byte, it.size)
+		if err := it.fill(b, whole, item); err != nil {
+			return err
+		}
+		b.After(func() { copy(dst, whole[skip:]) })
+		return nil
+	}
+	// A large item gets a batch of its own, so that no reader holds one while it waits for memory for another.
+	r := b.Reading()
+	return allowance.FromContext(r.Context()).Rendering.Do(r.Context(), it.size, func() error {
+		scratch := borrowScratch(int(it.size))
+		defer scratchBuffers.Put(scratch)
+		if err := r.Gather(it.size, func(b *zarrcore.Batch) error { return it.fill(b, *scratch, item) }); err != nil {
+			return err
+		}
+		copy(dst, (*scratch)[skip:])
+		return nil
+	})
 }
 
 // times multiplies sizes, and gives -1 on overflow.

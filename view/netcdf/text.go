@@ -81,24 +81,22 @@ func (b *builder) textForm(a *zarrcore.Array) (form, error) {
 
 func (b *builder) survey(a *zarrcore.Array, count int64) (survey, error) {
 	var s survey
-	for from := int64(0); from < count; from += surveyStrings {
-		values, err := readText(b.Reading, a, from, min(from+surveyStrings, count))
-		if err != nil {
-			return survey{}, err
-		}
+	err := layout.EachRun(b.Reading, count, surveyStrings, func(run *layout.Run) error {
+		values, err := readText(run, a)
 		for _, value := range values {
 			s.bytes += int64(len(value))
 			s.longest = max(s.longest, len(value))
 			s.hasNUL = s.hasNUL || strings.Contains(value, "\x00")
 			if strings.HasSuffix(value, "\x00") {
-				return survey{}, errEndsWithNUL
+				return errEndsWithNUL
 			}
 		}
 		if s.bytes > b.Limit {
-			return survey{}, errTooMuchText
+			return errTooMuchText
 		}
-	}
-	return s, nil
+		return err
+	})
+	return s, err
 }
 
 // textContent lays text out in row-major order, followed by empty elements up to a padded shape.
@@ -106,15 +104,17 @@ func (b *builder) survey(a *zarrcore.Array, count int64) (survey, error) {
 func (b *builder) textContent(v *variable, padded []int64) (hdf5.Content, error) {
 	count := StringCount(&v.Array.Description)
 	slots, _ := strided.Elements(padded)
-	source := func(r *zarrcore.Reading, from, to int64) ([]string, error) { return readText(r, v.Array, from, to) }
+	source := func(run *layout.Run) ([]string, error) { return readText(run, v.Array) }
 	if v.holdsStrings() {
 		return hdf5.StringItems(b.Reading, source, count, slots)
 	}
 
 	width := v.inner.length
-	run := max(characterRunBytes/width, 1)
-	characters, err := layout.Measure(b.Reading, (count+run-1)/run, count*width, func(r *zarrcore.Reading, dst []byte, i int64) ([]byte, error) {
-		values, err := source(r, i*run, min((i+1)*run, count))
+	characters, err := layout.MeasureRuns(b.Reading, count, max(characterRunBytes/width, 1), count*width, func(run *layout.Run, dst []byte) ([]byte, error) {
+		if err := run.Reserve((run.To - run.From) * width); err != nil {
+			return nil, err
+		}
+		values, err := source(run)
 		for _, value := range values {
 			if int64(len(value)) > width {
 				return nil, fmt.Errorf("a string has outgrown its dimension: %w", zarrcore.ErrStale)
@@ -129,28 +129,26 @@ func (b *builder) textContent(v *variable, padded []int64) (hdf5.Content, error)
 	return hdf5.Items(layout.Concat(characters, layout.Zeros((slots-count)*width))), nil
 }
 
-// readText gives the elements [from, to) in row-major order.
-func readText(r *zarrcore.Reading, a *zarrcore.Array, from, to int64) ([]string, error) {
+// readText gives a run of elements in row-major order.
+func readText(run *layout.Run, a *zarrcore.Array) ([]string, error) {
 	if a.Type.Variable() {
-		return layout.ReadStrings(r, a, from, to)
+		return run.Strings(a, zarrcore.Whole(a.Shape), run.From, run.To)
 	}
-	// Wide elements are read a few at a time, since most of their width is often padding.
-	size, whole := int64(a.Type.Size), layout.Whole(a)
-	run := max(characterRunBytes/size, 1)
-	buffer := make([]byte, min(run, to-from)*size)
-	values := make([]string, 0, to-from)
-	for ; from < to; from += run {
-		items := buffer[:min(run, to-from)*size]
-		if err := layout.ReadAt(r, whole, items, from*size); err != nil {
-			return nil, err
+	size := int64(a.Type.Size)
+	if err := run.Reserve((run.To - run.From) * size); err != nil {
+		return nil, err
+	}
+	items := make([]byte, (run.To-run.From)*size)
+	if err := layout.ReadAt(run.Reading, layout.Whole(a), items, run.From*size); err != nil {
+		return nil, err
+	}
+	values := make([]string, 0, run.To-run.From)
+	for ; len(items) > 0; items = items[size:] {
+		value, ok := decodeUTF32(items[:size])
+		if !ok {
+			return nil, errNotUnicode
 		}
-		for ; len(items) > 0; items = items[size:] {
-			value, ok := decodeUTF32(items[:size])
-			if !ok {
-				return nil, errNotUnicode
-			}
-			values = append(values, value)
-		}
+		values = append(values, value)
 	}
 	return values, nil
 }

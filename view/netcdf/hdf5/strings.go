@@ -7,8 +7,8 @@ import (
 	"github.com/zarrfs/zarrfs/zarrcore"
 )
 
-// StringSource gives the strings [from, to) of a dataset in row-major order.
-type StringSource func(r *zarrcore.Reading, from, to int64) ([]string, error)
+// StringSource gives a run of a dataset's strings, in row-major order.
+type StringSource func(run *layout.Run) ([]string, error)
 
 // StringOverhead is the least that a string takes in a file besides its characters.
 const StringOverhead = heapReferenceSize + heapHeaderSize
@@ -17,13 +17,8 @@ const StringOverhead = heapReferenceSize + heapHeaderSize
 // null ones up to slots, and then the heap that they point into. It reads the
 // strings to learn their sizes.
 func StringItems(r *zarrcore.Reading, source StringSource, count, slots int64) (Content, error) {
-	collections := divideUp(count, collectionObjects)
-	read := func(r *zarrcore.Reading, collection int64) ([]string, error) {
-		from := collection * collectionObjects
-		return source(r, from, min(from+collectionObjects, count))
-	}
-	stored, err := layout.Measure(r, collections, math.MaxInt64, func(r *zarrcore.Reading, dst []byte, i int64) ([]byte, error) {
-		values, err := read(r, i)
+	stored, err := layout.MeasureRuns(r, count, collectionObjects, math.MaxInt64, func(run *layout.Run, dst []byte) ([]byte, error) {
+		values, err := source(run)
 		return appendCollection(dst, values), err
 	})
 	if err != nil {
@@ -32,11 +27,14 @@ func StringItems(r *zarrcore.Reading, source StringSource, count, slots int64) (
 
 	tableSize := slots * heapReferenceSize
 	at := func(address int64) (layout.Layout, error) {
-		table, err := layout.Measure(r, collections, tableSize, func(r *zarrcore.Reading, dst []byte, i int64) ([]byte, error) {
-			values, err := read(r, i)
-			collection := address + tableSize + stored.Offset(i)
+		table, err := layout.MeasureRuns(r, count, collectionObjects, tableSize, func(run *layout.Run, dst []byte) ([]byte, error) {
+			values, err := source(run)
+			if err != nil {
+				return nil, err
+			}
+			collection, err := stored.Offset(run)
 			for object, value := range values {
-				dst = appendReference(dst, len(value), collection, object)
+				dst = appendReference(dst, len(value), address+tableSize+collection, object)
 			}
 			return dst, err
 		})
