@@ -56,7 +56,8 @@ func (b *backend) Page(ctx context.Context, folder, token string) (remote.Page, 
 		options.Marker = &token
 	}
 	var page remote.Page
-	listing, err := b.client.NewListBlobsHierarchyPager("/", &options).NextPage(ctx)
+	var response *http.Response
+	listing, err := b.client.NewListBlobsHierarchyPager("/", &options).NextPage(policy.WithCaptureResponse(ctx, &response))
 	if err != nil {
 		return page, explain(err)
 	}
@@ -64,7 +65,7 @@ func (b *backend) Page(ctx context.Context, folder, token string) (remote.Page, 
 		page.Next = *listing.NextMarker
 	}
 	if listing.Segment == nil {
-		return page, nil
+		return page, remote.CheckListing(page, response)
 	}
 	for _, item := range listing.Segment.BlobItems {
 		if item.Name != nil {

@@ -1,6 +1,7 @@
 package diskcache
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -146,6 +147,29 @@ func TestDamageCostsOneRefetch(t *testing.T) {
 			}
 		})
 	}
+}
+
+// garbling is a source whose replies are damaged on the way, unless they are reloaded.
+type garbling struct{ store.Store }
+
+func (g garbling) Get(ctx context.Context, key string, request store.Request) ([]byte, store.Info, error) {
+	data, info, err := g.Store.Get(ctx, key, request)
+	if !request.Reload {
+		clear(data)
+	}
+	return data, info, err
+}
+
+func TestAReloadReplacesEveryExtentThatHeldItsBytes(t *testing.T) {
+	object := storetest.Noise(1, 2*regionSize)
+	dir, source := t.TempDir(), storetest.NewMemory()
+	source.Put("x", object)
+	s := mount(t, dir, roomy, garbling{source})
+	storetest.Want(t, s, "x", store.Request{}, make([]byte, len(object)))
+	part, want := store.Request{Offset: regionSize - 10, Length: 20, Reload: true}, object[regionSize-10:][:20]
+	storetest.Want(t, s, "x", part, want)
+	part.Reload = false
+	storetest.Want(t, s, "x", part, want)
 }
 
 func TestReadsGoOnWhenNothingCanBeWritten(t *testing.T) {

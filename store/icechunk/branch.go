@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/zarrfs/zarrfs/store"
-	"github.com/zarrfs/zarrfs/store/target"
 )
 
 // branch implements store.Branch.
@@ -30,7 +29,7 @@ func (b *branch) Head(ctx context.Context) (store.Snapshot, error) {
 		if info, err := r.holder.Stat(ctx, b.key); err == nil && info.Same(b.seen) {
 			return b.head, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("Icechunk repository: %w", target.NotAbsence(err))
+			return nil, fmt.Errorf("Icechunk repository: %w", store.NotAbsence(err))
 		}
 	}
 	table, err := r.readRefs(ctx)
@@ -38,7 +37,7 @@ func (b *branch) Head(ctx context.Context) (store.Snapshot, error) {
 		return nil, err
 	}
 	if ref.Snapshot, err = table.lookup(ctx, KindBranch, ref.Name); err != nil {
-		return nil, target.NotAbsence(err)
+		return nil, store.NotAbsence(err)
 	} else if ref.Snapshot == "" {
 		return nil, fmt.Errorf("the branch %q of the Icechunk repository has been deleted", ref.Name)
 	}
@@ -46,7 +45,7 @@ func (b *branch) Head(ctx context.Context) (store.Snapshot, error) {
 	// Format 1 keeps the configuration in a file of its own, which is worth a request only for a new commit.
 	if moved || table.format() > 1 {
 		if err := r.configure(ctx, table); err != nil {
-			return nil, target.NotAbsence(err)
+			return nil, store.NotAbsence(err)
 		}
 	}
 	if moved {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/icechunk/internal/flat"
-	"github.com/zarrfs/zarrfs/store/target"
 )
 
 // hierarchy is a snapshot file, with an index of its nodes.
@@ -38,7 +38,7 @@ func (r *repository) hierarchy(ctx context.Context, id objectID) (*hierarchy, er
 			return parseHierarchy(b, id, e.add)
 		})
 		if err != nil {
-			return nil, fmt.Errorf("Icechunk snapshot: %w", target.NotAbsence(err))
+			return nil, fmt.Errorf("Icechunk snapshot: %w", store.NotAbsence(err))
 		}
 		return h, nil
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/icechunk/internal/flat"
 	"github.com/zarrfs/zarrfs/store/target"
 )
@@ -35,7 +36,7 @@ func (r *repository) manifest(ctx context.Context, id objectID) (*manifest, erro
 			return parseManifest(b, id, e.add)
 		})
 		if err != nil {
-			return nil, fmt.Errorf("Icechunk manifest: %w", target.NotAbsence(err))
+			return nil, fmt.Errorf("Icechunk manifest: %w", store.NotAbsence(err))
 		}
 		return m, nil
 	})

@@ -9,7 +9,6 @@ import (
 
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/icechunk/internal/flat"
-	"github.com/zarrfs/zarrfs/store/target"
 )
 
 const (
@@ -71,9 +70,9 @@ func (r *repository) readRefs(ctx context.Context) (refTable, error) {
 	case old.main == "" && mainErr != nil && isAbsent(r.holder, err):
 		return nil, &NotRepositoryError{mainErr}
 	case old.main == "":
-		return nil, &NotRepositoryError{target.NotAbsence(err)}
+		return nil, &NotRepositoryError{store.NotAbsence(err)}
 	case !isAbsent(r.holder, err):
-		return nil, fmt.Errorf("Icechunk repository: %w", target.NotAbsence(err))
+		return nil, fmt.Errorf("Icechunk repository: %w", store.NotAbsence(err))
 	}
 	return old, nil
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/zarrfs/zarrfs/store"
-	"github.com/zarrfs/zarrfs/store/target"
 )
 
 const documentName = "zarr.json"
@@ -86,7 +85,7 @@ func (r *repository) getNative(ctx context.Context, at location, request store.R
 	data, file, err := r.holder.Get(ctx, key, request)
 	switch {
 	case err != nil:
-		return nil, info, fmt.Errorf("Icechunk chunk file: %w", target.NotAbsence(err))
+		return nil, info, fmt.Errorf("Icechunk chunk file: %w", store.NotAbsence(err))
 	case file.Size < at.Offset+at.Length:
 		return nil, info, fmt.Errorf("Icechunk chunk file %s has %d bytes, too few for %d from offset %d", key, file.Size, at.Length, at.Offset)
 	}

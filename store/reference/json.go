@@ -38,7 +38,7 @@ type jsonCatalogue struct {
 func (c *jsonCatalogue) table(ctx context.Context) (*parsed[*table], error) {
 	t, err := c.file.current(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("reference file: %w", target.NotAbsence(err))
+		return nil, fmt.Errorf("reference file: %w", store.NotAbsence(err))
 	}
 	return t, nil
 }

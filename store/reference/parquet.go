@@ -58,7 +58,7 @@ type parquetCatalogue struct {
 func (c *parquetCatalogue) manifest(ctx context.Context) (*parsed[*manifest], error) {
 	m, err := c.file.current(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s of Parquet references: %w", manifestKey, target.NotAbsence(err))
+		return nil, fmt.Errorf("%s of Parquet references: %w", manifestKey, store.NotAbsence(err))
 	}
 	return m, nil
 }
@@ -84,7 +84,7 @@ func (c *parquetCatalogue) partition(ctx context.Context, array string, number i
 		return &parsed[*partition]{content: &partition{}}, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reference file %s: %w", key, target.NotAbsence(err))
+		return nil, fmt.Errorf("reference file %s: %w", key, store.NotAbsence(err))
 	}
 	if p.content.remote {
 		c.remote.Store(true)

@@ -106,16 +106,15 @@ func (s *remoteStore) chosenAsAbsence(err error) bool {
 func (s *remoteStore) failure(key string, err error) error {
 	if refusal, ok := errors.AsType[*StatusError](err); ok {
 		manner := fmt.Sprint(refusal.Status, refusal.elsewhere)
-		const remedy = "if this server answers so for absent keys, pass --absent-status"
 		switch {
 		case refusal.definite():
 			err = store.ErrNotFound
 		case s.chosenAsAbsence(err):
 			err = doubtfulError{err, manner, store.ErrNotFound}
 		case refusal.Status == http.StatusNotFound:
-			err = doubtfulError{fmt.Errorf("%w, which does not say that the key is absent; %s 404", err, remedy), manner, store.ErrDenied}
+			err = doubtfulError{fmt.Errorf("%w, which does not say that the key is absent%s 404", err, store.AbsenceAdvice), manner, store.ErrDenied}
 		case refusal.Status == http.StatusForbidden && refusal.mayMeanAbsence():
-			err = doubtfulError{fmt.Errorf("%w; %s 403", err, remedy), manner, store.ErrDenied}
+			err = doubtfulError{fmt.Errorf("%w%s 403", err, store.AbsenceAdvice), manner, store.ErrDenied}
 		}
 	}
 	return scrubbed(s.backend.Locate(key), err)

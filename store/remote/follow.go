@@ -50,7 +50,7 @@ func holdsObject(response *http.Response) bool {
 // such as that its signature has expired, only the origin can tell what that means.
 func (c *Client) tryTarget(request *http.Request, target *url.URL, sign Signer) *http.Response {
 	direct := request.Clone(request.Context())
-	direct.URL, direct.Host = target, ""
+	direct.URL, direct.Host, direct.Response = target, "", &http.Response{StatusCode: http.StatusFound}
 	chain := c.newChain(request, sign)
 	defer chain.finish()
 	if chain.checkRedirect(direct, []*http.Request{request}) != nil {
@@ -145,7 +145,7 @@ func (c *chain) checkRedirect(next *http.Request, earlier []*http.Request) error
 // elsewhere returns where redirects have led a request for a key, without secrets, unless that is
 // the same key in another place: a mirror, or a bucket behind a portal.
 func elsewhere(response *http.Response, key string) string {
-	if response.Request == nil || strings.HasSuffix(response.Request.URL.Path, "/"+key) {
+	if response.Request == nil || response.Request.Response == nil || strings.HasSuffix(response.Request.URL.Path, "/"+key) {
 		return ""
 	}
 	address := response.Request.URL

@@ -55,6 +55,7 @@ func TestAWebPageIsNeverAnObject(t *testing.T) {
 	for name, behave := range map[string]quirk{
 		"in place":   page,
 		"redirected": redirecting("/login?next=x", page),
+		"a folder":   redirecting("/x/", answering(http.StatusOK, "0\n1\n", "Content-Type", "text/plain")),
 		"unlabelled": redirecting("/login", answering(http.StatusOK, loginPage, "Content-Type", "application/octet-stream")),
 		"compressed": func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 			rewriting(compress)(w, r, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { page(w, r, nil) }))

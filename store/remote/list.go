@@ -62,7 +62,8 @@ func (s *remoteStore) page(ctx context.Context, folder, token string) (Page, err
 		return err
 	})
 	switch {
-	case token == "" && hasStatus(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusMethodNotAllowed, http.StatusNotImplemented):
+	case token == "" && hasStatus(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound,
+		http.StatusMethodNotAllowed, http.StatusNotImplemented):
 		err = fmt.Errorf("%w: %w", store.ErrCannotList, err)
 	case err == nil && token != "" && page.Next == token:
 		err = errors.New("the server repeats a page of the listing")

@@ -141,7 +141,7 @@ func worthRetrying(err error) bool {
 // explainTLS makes the failures of a handshake final that repeating cannot mend.
 func explainTLS(err error) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return Final("%w; if the server has a private authority, name its certificate in SSL_CERT_FILE", err)
+		return Final("%w; if the server has a private authority, name its certificate in SSL_CERT_FILE, or for S3 in AWS_CA_BUNDLE", err)
 	}
 	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
 		return Final("%s; check whether the address should begin with http://", http.ErrSchemeMismatch.Error())

@@ -45,7 +45,7 @@ func (s *remoteStore) refusePage(ctx context.Context, t *transfer, query Query, 
 	var isPage bool
 	var err error
 	switch {
-	case moved != "" && (strings.HasSuffix(moved, "/") && labelled || isMadeUpText(query, r, response)):
+	case moved != "" && (strings.HasSuffix(moved, "/") || isMadeUpText(query, r, response)):
 		isPage = true
 	case r.info.Size > largestPage:
 	case query.Head:
@@ -98,4 +98,12 @@ func (r *reply) startsAsHTML(labelled bool) (bool, error) {
 		return strings.HasPrefix(http.DetectContentType(start), "text/html") && !notHTML.Match(start), err
 	}
 	return htmlTag.Match(start) && !notHTML.Match(start), err
+}
+
+// CheckListing fails if the reply that was parsed into a page was a web page, which would read as an empty folder.
+func CheckListing(page Page, response *http.Response) error {
+	if len(page.Names) == 0 && labelledHTML(response.Header) {
+		return Final("%w: the server sends a web page in place of the listing", store.ErrCannotList)
+	}
+	return nil
 }

@@ -63,7 +63,7 @@ func (b *backend) Fetch(ctx context.Context, query remote.Query) (*http.Response
 	if err != nil {
 		return nil, err
 	}
-	return awsmiddleware.GetRawResponse(metadata).(*smithyhttp.Response).Response, nil
+	return rawResponse(metadata), nil
 }
 
 // acceptGzip replaces the SDK's own Accept-Encoding before the request is signed.
@@ -109,7 +109,11 @@ func (b *backend) Page(ctx context.Context, folder, token string) (remote.Page, 
 			return page, remote.Final("the server cut the listing short, and gave no token to continue it")
 		}
 	}
-	return page, nil
+	return page, remote.CheckListing(page, rawResponse(output.ResultMetadata))
+}
+
+func rawResponse(metadata middleware.Metadata) *http.Response {
+	return awsmiddleware.GetRawResponse(metadata).(*smithyhttp.Response).Response
 }
 
 func optional(text string) *string {

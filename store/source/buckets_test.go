@@ -159,3 +159,40 @@ func TestAzureTokenIsNotSentToAnotherEndpoint(t *testing.T) {
 		t.Errorf("with another endpoint: %v", err)
 	}
 }
+
+func TestListingsKeepEveryCharacterAndAreNoWebPages(t *testing.T) {
+	isolate(t)
+	for _, c := range []struct{ scheme, body, want string }{
+		{"s3", "<R><EncodingType>url</EncodingType><Contents><Key>a.zarr/x+y%2B%01</Key></Contents></R>", "x y+\x01"},
+		{"s3", "<R><Contents><Key>a.zarr/x+y%2B</Key></Contents></R>", "x+y%2B"},
+		{"az", `<R><Blobs><Blob><Name Encoded="true">a.zarr%2Fx%01</Name></Blob></Blobs></R>`, "x\x01"},
+		{"s3", "<html><body>Please sign in</body></html>", ""},
+		{"az", "<html><body>Please sign in</body></html>", ""},
+	} {
+		endpoint := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, c.body) })
+		var entry store.Entry
+		var err error
+		for entry, err = range open(t, source.Options{EndpointURL: endpoint, NoSignRequest: true}, c.scheme+"://bucket/a.zarr").List(t.Context(), "") {
+			break
+		}
+		if entry.Name != c.want || errors.Is(err, store.ErrCannotList) != (c.want == "") {
+			t.Errorf("%s on %s gave %q and %v", c.body, c.scheme, entry.Name, err)
+		}
+	}
+}
+
+func TestAProxys404IsNotAbsence(t *testing.T) {
+	isolate(t)
+	for body, absent := range map[string]bool{"No such object: bucket/a.zarr/x": true, `{"error": {"code": 404}}`: true, "<html>Not here</html>": false} {
+		endpoint := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "/o") {
+				_, _ = io.WriteString(w, "{}")
+			} else {
+				http.Error(w, body, http.StatusNotFound)
+			}
+		})
+		if _, err := open(t, source.Options{EndpointURL: endpoint}, "gs://bucket/a.zarr").Stat(t.Context(), "x"); errors.Is(err, store.ErrNotFound) != absent {
+			t.Errorf("%s gave %v", body, err)
+		}
+	}
+}

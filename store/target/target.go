@@ -175,7 +175,7 @@ func (r Reference) describe(o *object, info store.Info, err error) (store.Info, 
 }
 
 func (r Reference) failure(err error) error {
-	return fmt.Errorf("reference target %q: %w", Redact(r.URL), NotAbsence(err))
+	return fmt.Errorf("reference target %q: %w", Redact(r.URL), store.NotAbsence(err))
 }
 
 func reply(request store.Request, shared []byte) []byte {

@@ -70,7 +70,7 @@ func (a *archive) get(ctx context.Context, key string, request store.Request) (d
 	// The damage may lie in the directory, which has no checksum.
 	if d := a.current.Load(); request.Reload && !d.reloaded {
 		if err := a.reread(ctx, d, true); err != nil {
-			return nil, store.Info{}, a.failure(key, notAbsence(err))
+			return nil, store.Info{}, a.failure(key, store.NotAbsence(err))
 		}
 	}
 	var refusal error
@@ -157,16 +157,8 @@ func (a *archive) withDirectory(ctx context.Context, key string, operation func(
 				continue
 			}
 		}
-		return a.failure(key, notAbsence(err))
+		return a.failure(key, store.NotAbsence(err)) // A lost archive says nothing about its members.
 	}
-}
-
-// notAbsence keeps only the text of an error about the archive, since a lost archive says nothing about its members.
-func notAbsence(err error) error {
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
-		return errors.New(err.Error())
-	}
-	return err
 }
 
 // confirm returns store.ErrChanged unless the directory is that of the archive as it is now.

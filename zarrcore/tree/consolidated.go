@@ -41,6 +41,9 @@ func (t *storeTree) copiesOf(ctx context.Context, group string) (*copies, error)
 	fresh := func(c *copies) bool { return !c.expires.Before(asked) }
 	return cache.Remember(ctx, t.engine.Memo, copiesKey{t, group}, fresh, func(ctx context.Context, old *copies) (*copies, int64, error) {
 		loaded, err := t.loadCopies(ctx, group, old)
+		if t.store.Remote() && isInvalid(err) {
+			loaded, err = t.loadCopies(withReload(ctx), group, nil)
+		}
 		if err != nil {
 			return nil, 0, err
 		}

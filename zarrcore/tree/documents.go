@@ -81,7 +81,7 @@ func collect(folder string, get func(key string) (document, error)) (*documents,
 // get fetches a document if it is small. Many are asked for at once, so a large one is left to withContent.
 func (t *storeTree) get(ctx context.Context, key string) (document, error) {
 	const smallBytes = 256 << 10
-	data, info, err := t.store.Get(ctx, key, store.Request{Limit: smallBytes})
+	data, info, err := t.store.Get(ctx, key, store.Request{Limit: smallBytes, Reload: reloading(ctx)})
 	if !errors.Is(err, store.ErrTooLarge) {
 		return t.outcome(document{key: key, data: data, info: info}, err)
 	}
@@ -112,7 +112,7 @@ func (t *storeTree) withContent(ctx context.Context, documents []*document, pars
 }
 
 func (t *storeTree) getLarge(ctx context.Context, key string) (document, error) {
-	data, info, err := t.store.Get(ctx, key, store.Request{Limit: meta.MaxDocumentBytes})
+	data, info, err := t.store.Get(ctx, key, store.Request{Limit: meta.MaxDocumentBytes, Reload: reloading(ctx)})
 	if errors.Is(err, store.ErrTooLarge) {
 		return document{}, &InvalidError{key, errors.New("it passes the limit of 256 MiB for a metadata document")}
 	}
@@ -120,10 +120,10 @@ func (t *storeTree) getLarge(ctx context.Context, key string) (document, error) 
 }
 
 func (t *storeTree) outcome(d document, err error) (document, error) {
-	switch {
+	switch _, denied := store.DenialIn(err); {
 	case err == nil:
 		d.found = true
-	case errors.Is(err, store.ErrDenied) && t.store.Remote():
+	case denied && t.store.Remote():
 		d.denied = err
 	case errors.Is(err, store.ErrNotFound):
 	case t.store.Remote() || errors.Is(err, fs.ErrNotExist) || errors.Is(err, watchdog.ErrNoProgress) || errors.Is(err, context.Canceled):
@@ -142,7 +142,8 @@ func (t *storeTree) unchanged(ctx context.Context, asked ...*document) (bool, er
 	check := func(d *document) error {
 		info, err := t.store.Stat(ctx, d.key)
 		now, err := t.outcome(document{key: d.key}, err)
-		if _, invalid := errors.AsType[*InvalidError](err); invalid || err == nil && (now.found != d.found || now.found && (!info.Same(d.info) || info.Weak)) {
+		changed := now.found != d.found || (now.denied == nil) != (d.denied == nil) || now.found && (!info.Same(d.info) || info.Weak)
+		if isInvalid(err) || err == nil && changed {
 			return errChanged
 		}
 		return err

@@ -78,6 +78,9 @@ func (e *AbsentError) Unwrap() error { return fs.ErrNotExist }
 func (t *storeTree) record(ctx context.Context, path string, fresh func(*record) bool) (*record, error) {
 	return cache.Remember(ctx, t.engine.Memo, nodeKey{t, path}, fresh, func(ctx context.Context, old *record) (*record, int64, error) {
 		r, err := t.load(ctx, path, old)
+		if err == nil && t.store.Remote() && r.Err != nil && (old == nil || old.Fingerprint != r.Fingerprint) {
+			r, err = t.load(withReload(ctx), path, nil)
+		}
 		if err != nil {
 			return nil, 0, err
 		}
@@ -95,6 +98,9 @@ func (t *storeTree) load(ctx context.Context, path string, old *record) (*record
 		}
 	}
 	own, err := collect(path, func(key string) (document, error) { return t.get(ctx, key) })
+	if err == nil && own.main() != nil {
+		err = t.realDenial(ctx, path, own, &own.attributes)
+	}
 	var r *record
 	if err == nil {
 		r, err = t.interpretWithin(ctx, path, own, own, old, asked)
@@ -105,7 +111,7 @@ func (t *storeTree) load(ctx context.Context, path string, old *record) (*record
 		return nil, err
 	}
 	if r == nil {
-		return t.loadWithoutMetadata(ctx, path, old, own.denied(), asked)
+		return t.loadWithoutMetadata(ctx, path, old, own, asked)
 	}
 	r.own, r.hadOwn = own, true
 	own.dropData()
@@ -113,7 +119,7 @@ func (t *storeTree) load(ctx context.Context, path string, old *record) (*record
 }
 
 // loadWithoutMetadata tells a node that only consolidated metadata describes from a plain folder, and from nothing.
-func (t *storeTree) loadWithoutMetadata(ctx context.Context, path string, old *record, denied error, asked time.Time) (*record, error) {
+func (t *storeTree) loadWithoutMetadata(ctx context.Context, path string, old *record, own *documents, asked time.Time) (*record, error) {
 	bare := t.dated(record{hadOwn: old != nil && old.hadOwn}, asked)
 	occupied, err := t.occupied(ctx, path)
 	listable := !errors.Is(err, store.ErrCannotList)
@@ -138,8 +144,11 @@ func (t *storeTree) loadWithoutMetadata(ctx context.Context, path string, old *r
 			return t.dated(record{Node: Node{Kind: Array, Err: foreign, Fingerprint: 1}, exists: true}, asked), nil
 		}
 	}
-	if denied != nil && (listable || path == "") {
+	if denied := own.denied(); errors.Is(denied, store.ErrDenied) && !listable && path == "" {
 		return nil, denied
+	}
+	if err := t.realDenial(ctx, path, own, &own.v3, &own.array, &own.group); err != nil {
+		return nil, err
 	}
 	bare.exists, bare.unlisted = listable || len(copied.children(path)) > 0, !listable
 	return bare, nil

@@ -1,0 +1,115 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"time"
+
+	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/store"
+)
+
+const (
+	// absentFolder is a name that no store has, to learn how the store answers for an absent key.
+	absentFolder = "zarrfs-absent-7f3a9c"
+	// mostListed bounds the search for a document. Buckets list by name, so it comes before the chunks.
+	mostListed = 2000
+)
+
+var noAttributes = regexp.MustCompile(`^\s*\{\s*\}\s*$`)
+
+// realDenial returns the denial of one of these documents of a node, unless each may be taken for
+// absent. That is so only if the store answers alike for absent keys, and neither a listing nor
+// consolidated metadata has the document. An array would otherwise lose its attributes, or a join a part.
+func (t *storeTree) realDenial(ctx context.Context, at string, own *documents, asked ...*document) error {
+	for _, d := range asked {
+		if d.denied == nil {
+			continue
+		}
+		if exists, err := t.seemsToExist(ctx, at, own, d); err != nil {
+			return err
+		} else if exists {
+			return fmt.Errorf("reading metadata: %w", store.NotAbsence(d.denied))
+		}
+	}
+	return nil
+}
+
+func (t *storeTree) seemsToExist(ctx context.Context, at string, own *documents, d *document) (bool, error) {
+	if listed, err := t.lists(ctx, at, path.Base(d.key)); !errors.Is(err, store.ErrCannotList) {
+		return listed, err
+	}
+	// The user may have said that this answer means absence.
+	if !errors.Is(d.denied, store.ErrNotFound) {
+		if alike, err := t.answersAlikeForAbsence(ctx, own, d); err != nil || !alike {
+			return true, err
+		}
+	}
+	if d != &own.attributes {
+		return false, nil // A consolidated copy would have stood in for the node.
+	}
+	copied, err := t.copiesAround(ctx, at)
+	if err != nil {
+		return false, err
+	}
+	attributes := copied.documents(at).attributes
+	return attributes.found && !noAttributes.Match(attributes.data), nil
+}
+
+func (t *storeTree) lists(ctx context.Context, folder, name string) (bool, error) {
+	count := 0
+	for entry, err := range t.store.List(ctx, folder) {
+		if err != nil || entry.Name == name {
+			return err == nil, err
+		}
+		if count++; count > mostListed {
+			return false, store.ErrCannotList
+		}
+	}
+	return false, nil
+}
+
+// answersAlikeForAbsence compares a denial with the answer for an absent document. Names with a dot are
+// compared among themselves, since many web servers deny them all.
+func (t *storeTree) answersAlikeForAbsence(ctx context.Context, own *documents, d *document) (bool, error) {
+	var absent error
+	switch {
+	case d == &own.v3:
+		return t.deniesAbsent(ctx, nameV3, d.denied)
+	case own.array.found && !own.group.found:
+		absent = own.group.denied
+	case own.group.found && !own.array.found:
+		absent = own.array.denied
+	case own.array.denied == nil && !own.array.found, own.group.denied == nil && !own.group.found:
+	default:
+		return t.deniesAbsent(ctx, nameGroupV2, d.denied)
+	}
+	return sameDenial(absent, d.denied), nil
+}
+
+type probeKey nodeKey
+
+type probe struct {
+	denied  error
+	expires time.Time
+}
+
+// deniesAbsent asks for a document that is certainly absent, once in a ttl.
+func (t *storeTree) deniesAbsent(ctx context.Context, name string, like error) (bool, error) {
+	asked := time.Now()
+	fresh := func(p *probe) bool { return !p.expires.Before(asked) }
+	p, err := cache.Remember(ctx, t.engine.Memo, probeKey{t, name}, fresh, func(ctx context.Context, _ *probe) (*probe, int64, error) {
+		d, err := t.get(ctx, path.Join(absentFolder, name))
+		return &probe{d.denied, time.Now().Add(t.engine.Lifetime(true))}, 0, err
+	})
+	return err == nil && sameDenial(p.denied, like), err
+}
+
+func sameDenial(a, b error) bool {
+	first, denied := store.DenialIn(a)
+	second, _ := store.DenialIn(b)
+	return denied && first == second
+}
