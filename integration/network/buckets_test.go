@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/zarrfs/zarrfs/integration/harness"
 	"github.com/zarrfs/zarrfs/store"
@@ -42,6 +43,11 @@ func checkConformance(t *testing.T, b bucket) {
 	must(t, err)
 	put := func(key string, data []byte) { b.put("conformance/"+key, data) }
 	storetest.Conformance(t, storetest.Subject{Store: s, Put: put, CannotList: b.cannotList})
+
+	// The servers share this machine's clock, but some keep a file's own time.
+	if info, err := s.Stat(t.Context(), "zarr.json"); err != nil || info.Written.IsZero() || info.Written.After(time.Now()) {
+		t.Errorf("Stat gave %+v, %v", info, err)
+	}
 
 	inParts := storetest.Noise(1, 9<<20)
 	put("large", inParts)

@@ -33,7 +33,9 @@ type bucket struct {
 	cannotList bool
 }
 
-var servers = map[string]func(*testing.T) bucket{"s3": startS3, "gcs": startGCS, "azure": startAzure, "http": startWeb}
+var servers = map[string]func(*testing.T) bucket{
+	"rclone": startS3, "seaweedfs": startSeaweedFS, "gcs": startGCS, "azure": startAzure, "nginx": startNginx, "http": startWeb,
+}
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -42,15 +44,24 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// start runs a server until the test ends, and returns its address. PORT in an argument stands for a free port.
-func start(t *testing.T, env []string, program string, args ...string) string {
+func freePort(t *testing.T) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	address := listener.Addr().String()
 	must(t, listener.Close())
+	return strings.TrimPrefix(listener.Addr().String(), "127.0.0.1:")
+}
+
+// start runs a server until the test ends, and returns its address. PORT in an argument stands for a free port.
+func start(t *testing.T, env []string, program string, args ...string) string {
+	port := freePort(t)
 	for i := range args {
-		args[i] = strings.ReplaceAll(args[i], "PORT", strings.TrimPrefix(address, "127.0.0.1:"))
+		args[i] = strings.ReplaceAll(args[i], "PORT", port)
 	}
+	return startAt(t, port, env, program, args...)
+}
+
+func startAt(t *testing.T, port string, env []string, program string, args ...string) string {
+	address := "127.0.0.1:" + port
 	var output bytes.Buffer
 	server := exec.Command(harness.Need(t, program), args...)
 	server.Dir, server.Env, server.Stdout, server.Stderr = t.TempDir(), harness.Environment(env...), &output, &output
@@ -82,11 +93,7 @@ func startS3(t *testing.T) bucket {
 	must(t, os.Mkdir(filepath.Join(dir, "bucket"), 0o700))
 	endpoint := start(t, nil, "rclone", "serve", "s3", "--config", os.DevNull, "--addr", "127.0.0.1:PORT",
 		"--auth-key", "key,"+secret, "--dir-cache-time", "0s", dir)
-	return bucket{
-		url: "s3://bucket",
-		env: []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_ACCESS_KEY_ID=key", "AWS_SECRET_ACCESS_KEY=" + secret},
-		put: storetest.Writer(t, filepath.Join(dir, "bucket")),
-	}
+	return bucket{url: "s3://bucket", env: s3Environment(endpoint), put: storetest.Writer(t, filepath.Join(dir, "bucket"))}
 }
 
 func startGCS(t *testing.T) bucket {
