@@ -19,8 +19,9 @@ const (
 
 const (
 	maxWeights = 32
-	// maxHistory bounds the latents kept for lookbacks. Pcodec's writer looks back an eighth as far at most.
-	maxHistory = 1 << 18
+	// Pcodec's writer looks back over no more than writersHistory latents, and maxHistory leaves room for later ones.
+	writersHistory = 1 << 15
+	maxHistory     = 1 << 18
 )
 
 var errDelta = errors.New("the data is damaged: its delta encoding is inconsistent")

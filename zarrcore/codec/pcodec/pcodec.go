@@ -24,8 +24,11 @@ const (
 	batchLength             = 256
 )
 
-// Memory is the most that Decode takes besides its two buffers.
-const Memory = int64(unsafe.Sizeof(decoder{})) + 2*8*maxHistory
+// Memory estimates what Decode takes besides its two buffers, for a file from Pcodec's writer that decodes to this
+// size. The writer's tables and lookbacks are no longer than its pages, so a small file uses little of a decoder.
+func Memory(decoded int64) int64 {
+	return min(16*decoded, int64(unsafe.Sizeof(decoder{}))+8*writersHistory)
+}
 
 type kind int
 
