@@ -57,8 +57,11 @@ func (r repositoryInfo) text() []byte {
 	if r.Unlisted {
 		add("other refs", "unknown, since the server cannot list")
 	}
-	for _, prefix := range r.Targets {
-		add("targets", prefix)
+	for _, place := range r.Targets {
+		if place.Server != "" {
+			place.Prefix += "  on " + place.Server
+		}
+		add("targets", place.Prefix)
 	}
 	return text
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zarrfs/zarrfs/store"
@@ -17,10 +18,15 @@ type Description struct {
 	Time    time.Time `json:"time"`
 	Message string    `json:"message"`
 	// Refs is the branches, and then the tags. If Unlisted is set, there may be others.
-	Refs     []Ref `json:"refs"`
-	Unlisted bool  `json:"unlisted,omitzero"`
-	// Targets is the prefixes of the repository's virtual chunk containers, without their secrets.
-	Targets []string `json:"targets,omitzero"`
+	Refs     []Ref   `json:"refs"`
+	Unlisted bool    `json:"unlisted,omitzero"`
+	Targets  []Place `json:"targets,omitzero"`
+}
+
+// Place is where the repository says that virtual chunks may be, without any secrets.
+type Place struct {
+	Prefix string `json:"prefix"`
+	Server string `json:"server,omitzero"`
 }
 
 // Describe reads the repository's refs again, and returns them with the snapshot's time and message.
@@ -36,9 +42,9 @@ func (s *Snapshot) Describe(ctx context.Context) (Description, error) {
 		return d, s.blame(err)
 	}
 	for _, container := range r.config.Load().containers {
-		d.Targets = append(d.Targets, store.Redact(container.Prefix))
+		d.Targets = append(d.Targets, Place{store.Redact(container.Prefix), store.Redact(container.Endpoint)})
 	}
-	slices.Sort(d.Targets)
+	slices.SortFunc(d.Targets, func(a, b Place) int { return strings.Compare(a.Prefix, b.Prefix) })
 	table, err := r.readRefs(ctx)
 	if err != nil {
 		return d, err

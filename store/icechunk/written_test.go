@@ -126,7 +126,7 @@ func TestDescription(t *testing.T) {
 			refs = append(refs, a.Ref)
 		}
 		d, err := written(t, name).open(t, refs[1].Name).Describe(t.Context())
-		if err != nil || d.Format != i+1 || d.Ref != refs[1] || d.Message != "aside" || d.Time.Year() < 2026 || !slices.Equal(d.Refs, refs) || len(d.Targets) != 7 {
+		if err != nil || d.Format != i+1 || d.Ref != refs[1] || d.Message != "aside" || d.Time.Year() < 2026 || !slices.Equal(d.Refs, refs) || !slices.Contains(d.Targets, Place{"s3://granules/private/", "http://127.0.0.1:9"}) {
 			t.Errorf("%s: %+v, %v", name, d, err)
 		}
 	}
