@@ -39,12 +39,15 @@ func referencedChunk(i int) []byte {
 	return bytes.Repeat([]byte{byte(1 + i%distinctChunks)}, referencedBytes)
 }
 
-func writeReferences(folder string, rows int) error {
-	var target []byte
+func referencedTarget() (target []byte) {
 	for i := range distinctChunks {
 		target = append(target, referencedChunk(i)...)
 	}
-	if err := writeFiles(folder, map[string]string{"granule.bin": string(target)}); err != nil {
+	return target
+}
+
+func writeReferences(folder string, rows int) error {
+	if err := writeFiles(folder, map[string]string{"granule.bin": string(referencedTarget())}); err != nil {
 		return err
 	}
 	file, err := os.Create(filepath.Join(folder, "references.json"))
