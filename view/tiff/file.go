@@ -145,7 +145,11 @@ func (f *file) appendSegmentFields(fields []field, l *level, plane int64) []fiel
 	if l.segments == 1 { // a table of one entry stands in the field itself
 		offsets, counts = l.segmentAt(plane), l.planeBytes
 	}
-	return append(fields,
+	compression := short(tagCompression, 1) // none
+	if l.packBits {
+		compression.value = 32773
+	}
+	return append(fields, compression,
 		field{tag: l.offsetsTag, kind: f.offsetType, count: l.segments, value: offsets},
 		field{tag: l.countsTag, kind: f.offsetType, count: l.segments, value: counts})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/sample"
+	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
@@ -21,7 +22,7 @@ func FitsOME(d *meta.Description) bool { return omeFormat.Fits(d) }
 
 // BuildOME lays the levels of a named image out as a tiled BigTIFF, finest first, the others in SubIFDs.
 func BuildOME(c dataset.Context, name string, levels []dataset.Variable) (layout.Layout, error) {
-	f, h, rasters, err := tiledFile(c, levels)
+	f, h, rasters, err := tiledFile(c, levels, tiles)
 	if err != nil {
 		return nil, err
 	}
@@ -34,8 +35,10 @@ func BuildOME(c dataset.Context, name string, levels []dataset.Variable) (layout
 	return f.layOut(rasters...), nil
 }
 
+type tiler func(a *zarrcore.Array, samples int64, e sample.Encoding) raster
+
 // tiledFile cuts each level into tiles. All are arranged as the first is.
-func tiledFile(c dataset.Context, levels []dataset.Variable) (f file, h hyperstack, rasters []raster, err error) {
+func tiledFile(c dataset.Context, levels []dataset.Variable, cut tiler) (f file, h hyperstack, rasters []raster, err error) {
 	full := levels[0]
 	encoding, err := omeFormat.Encoding(full.Array)
 	if err != nil {
@@ -53,7 +56,7 @@ func tiledFile(c dataset.Context, levels []dataset.Variable) (f file, h hypersta
 			takes := fmt.Sprintf("each level is a smaller copy of the first, which is %s of shape %v", full.Array.Type, full.Array.Shape)
 			return f, h, nil, sample.Unfit(v.Array, takes)
 		}
-		r := tiles(v.Array.Transpose(order), h.length('S'), encoding)
+		r := cut(v.Array.Transpose(order), h.length('S'), encoding)
 		r.planeOf = coveringPlane(full, v, h.order(h.pageRoles()))
 		rasters = append(rasters, r)
 	}

@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	stripBytes  = 256 << 10
-	usualTile   = 512
-	largestTile = 1024
-	tileUnit    = 16 // TIFF wants the sides of a tile to be multiples of it
+	stripBytes     = 256 << 10
+	usualTile      = 512
+	largestTile    = 1024
+	tileUnit       = 16 // TIFF wants the sides of a tile to be multiples of it
+	colourTileUnit = 2 * tileUnit
 )
 
 // A raster is the pixels of one resolution: plane after plane, each cut into strips or tiles (segments).
@@ -22,6 +23,7 @@ type raster struct {
 	planes, planeBytes    int64
 	segments              int64 // of one plane
 	segmentBytes          int64 // of every segment but the last strip
+	packBits              bool  // the segments are compressed so
 	geometry              []field
 	offsetsTag, countsTag uint16
 	planeOf               func(page int64) int64
@@ -60,9 +62,16 @@ func strips(a *zarrcore.Array, samples int64, e sample.Encoding) raster {
 
 // tiles lays an array out in tiles, those at the edges padded with the fill value.
 func tiles(a *zarrcore.Array, samples int64, e sample.Encoding) raster {
-	leading, height, width := splitShape(a.Shape, samples)
+	_, height, width := splitShape(a.Shape, samples)
 	_, chunkHeight, chunkWidth := splitShape(a.ChunkShape, samples)
-	tileHeight, tileWidth := tileSide(height, chunkHeight), tileSide(width, chunkWidth)
+	if samples > 1 {
+		return tilesOf(a, samples, e, colourTileSide(height, chunkHeight), colourTileSide(width, chunkWidth))
+	}
+	return tilesOf(a, samples, e, tileSide(height, chunkHeight), tileSide(width, chunkWidth))
+}
+
+func tilesOf(a *zarrcore.Array, samples int64, e sample.Encoding, tileHeight, tileWidth int64) raster {
+	leading, height, width := splitShape(a.Shape, samples)
 	down, across := ceilDiv(height, tileHeight), ceilDiv(width, tileWidth)
 	tileBytes := tileHeight * tileWidth * samples * int64(e.Type.Size)
 
@@ -101,6 +110,16 @@ func tileSide(length, chunk int64) int64 {
 	}
 	even := ceilDiv(length, ceilDiv(length, usualTile))
 	return min(roundUp(even, unit), roundUp(length, tileUnit))
+}
+
+// colourTileSide is tileSide within the limits of the part of libtiff through which OpenSlide reads. Version 4.5 refuses
+// an uncompressed tile unless its size is a multiple of 1,024 bytes, and some builds misplace one that is larger than the image.
+func colourTileSide(length, chunk int64) int64 {
+	side := roundUp(tileSide(length, chunk), colourTileUnit)
+	if side > length {
+		return roundUp(ceilDiv(length, 2), colourTileUnit)
+	}
+	return side
 }
 
 // unravel returns the position of the i-th element of a shape, in row-major order.

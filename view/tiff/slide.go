@@ -2,13 +2,13 @@ package tiff
 
 import (
 	"math"
-	"strings"
 
 	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/view/arrange"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/sample"
+	"github.com/zarrfs/zarrfs/zarrcore"
 )
 
 // FitsSlide reports whether an array has a data.slide.tif. Any axes besides rows, columns and colour have the length 1.
@@ -24,29 +24,46 @@ func BuildSlide(c dataset.Context, _ string, levels []dataset.Variable) (layout.
 			return nil, sample.Unfit(v.Array, "a slide is one plane of 8-bit colour")
 		}
 	}
-	f, h, rasters, err := tiledFile(c, levels)
+	f, h, rasters, err := tiledFile(c, levels, slideTiles)
 	if err != nil {
 		return nil, err
 	}
 	const centimetre = 3
 	f.chained, f.first = true, []attachment{description(layout.Bytes([]byte(slideDescription(h))))}
-	x, _ := stepIn(h.axis('X'), "centimeter")
-	y, _ := stepIn(h.axis('Y'), "centimeter")
-	f.fullOnly = resolutionFields(x, y, centimetre)
+	f.fullOnly = resolutionFields(stepIn(h.axis('X'), "centimeter"), stepIn(h.axis('Y'), "centimeter"), centimetre)
 	return f.layOut(rasters...), nil
 }
 
-func stepIn(a conventions.Axis, unit string) (float64, bool) {
-	step, ok := conventions.ConvertUnit(math.Abs(a.Step), a.Unit, unit)
-	return step, ok && step > 0
+// slideTiles also keeps the tiles of a level that is smaller than colourTileSide allows within that level. They are
+// then of any size, and so count as compressed: each row is one literal run of PackBits.
+func slideTiles(a *zarrcore.Array, samples int64, e sample.Encoding) raster {
+	_, height, width := splitShape(a.Shape, samples)
+	if min(height, width) >= colourTileUnit {
+		return tiles(a, samples, e)
+	}
+	r := tilesOf(a, samples, e, min(height, tileUnit), min(width, tileUnit))
+	row := min(width, tileUnit) * samples
+	r.pixels = layout.Convert(r.pixels, int(row), int(row+1), func(dst, src []byte) {
+		for ; len(src) > 0; dst, src = dst[row+1:], src[row:] {
+			dst[0] = byte(copy(dst[1:], src[:row]) - 1)
+		}
+	})
+	r.packBits, r.planeBytes, r.segmentBytes = true, r.planeBytes/row*(row+1), r.segmentBytes/row*(row+1)
+	return r
+}
+
+// stepIn is the size of a step in a unit, or 0 if that is unknown.
+func stepIn(a conventions.Axis, unit string) float64 {
+	step, _ := conventions.ConvertUnit(math.Abs(a.Step), a.Unit, unit)
+	return step
 }
 
 // slideDescription gives the size of a square pixel in the way of Aperio's files, since OpenSlide before version 4 takes
 // it from no other kind of TIFF. Other readers know those by "Aperio" and a space, and would expect a thumbnail too.
 func slideDescription(h hyperstack) string {
-	x, known := stepIn(h.axis('X'), "micrometer")
-	if y, _ := stepIn(h.axis('Y'), "micrometer"); !known || math.Abs(x-y) > 1e-6*x {
+	x, y := stepIn(h.axis('X'), "micrometer"), stepIn(h.axis('Y'), "micrometer")
+	if x == 0 || math.Abs(x-y) > 1e-6*x {
 		return "A slide from zarrfs"
 	}
-	return strings.Join([]string{"Aperio-style slide from zarrfs", "MPP = " + sample.Decimal(x)}, "|")
+	return "Aperio-style slide from zarrfs|MPP = " + sample.Decimal(x)
 }

@@ -66,16 +66,15 @@ func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	return f.layOut(pixels), nil
 }
 
-// sampleFields describe uncompressed pixels of grey or of colour, with their packing and their missing-data marker.
+// sampleFields describe pixels of grey or of colour, with their packing and their missing-data marker.
 func sampleFields(v dataset.Variable, samples int64, e sample.Encoding) []field {
-	const uncompressed, blackIsZero, rgb, unassociatedAlpha = 1, 1, 2, 2
+	const blackIsZero, rgb, unassociatedAlpha = 1, 2, 2
 	d, photometric := &v.Array.Description, int64(blackIsZero)
 	if samples > 1 {
 		photometric = rgb
 	}
 	fields := append(packingFields(v, samples),
 		repeatedShorts(tagBitsPerSample, samples, uint16(8*e.Type.Size)),
-		short(tagCompression, uncompressed),
 		short(tagPhotometric, photometric),
 		short(tagSamplesPerPixel, samples),
 		repeatedShorts(tagSampleFormat, samples, uint16(sampleFormats[e.Type.Name])))

@@ -67,7 +67,7 @@ def run(*command: object) -> str:
 
 def main(*checks: Callable[[Case], None]) -> None:
     """Run the check that the arguments name: CHECK STORE MOUNT"""
-    name, store, mount = sys.argv[1:]
+    name, store, mount = sys.argv[1:4]
     check = {check.__name__: check for check in checks}[f"check_{name}"]
     with tempfile.TemporaryDirectory() as scratch:
         check(Case(Path(store), Path(mount), Path(scratch)))
