@@ -22,14 +22,11 @@ func formatSpeeds(b *bench) {
 	for _, name := range []string{"series", "maps", "volume"} {
 		for _, f := range streamedFormats {
 			t.workloadRow("formats/"+name+"/"+f.file, name, func(w *workload) ([]string, error) {
-				check := w.checkTail("data/"+f.file, "whole")
-				if f.task != "" {
-					check = w.checkWithLibrary(f, "whole")
-				}
-				return w.streamFormat(f, check)
+				return w.streamFormat(f, w.checkFormat(f, "whole"))
 			})
 		}
 	}
+	imageRows(t)
 	t.workloadRow("formats/maps/data.csv", "maps", func(w *workload) ([]string, error) {
 		f := format{file: "data@0.csv", task: "csv"}
 		return w.streamFormat(f, w.checkWithLibrary(f, "first-plane"))
@@ -37,6 +34,14 @@ func formatSpeeds(b *bench) {
 	t.workloadRow("formats/maps/data.png", "maps", func(w *workload) ([]string, error) {
 		return w.streamFormat(format{file: "data@0.png"}, nil)
 	})
+	sparseImageOpens(b)
+}
+
+func (w *workload) checkFormat(f format, order string) func(string) error {
+	if f.task != "" {
+		return w.checkWithLibrary(f, order)
+	}
+	return w.checkTail("data/"+f.file, order)
 }
 
 func (w *workload) checkWithLibrary(f format, order string) func(string) error {

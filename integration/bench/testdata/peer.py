@@ -61,7 +61,7 @@ def open_array(peer: str, location: str, cached: bool = False) -> Opened:
 
 
 def point_starts(shape: tuple[int, ...]) -> Any:
-    return np.random.default_rng(0).integers(0, [*shape[:-1], shape[-1] - 512], (2000, len(shape)))
+    return np.random.default_rng(0).integers(0, [*shape[:-1], max(1, shape[-1] - 512)], (2000, len(shape)))
 
 
 def indices(pattern: str, array: Opened) -> list[Any]:
@@ -91,6 +91,8 @@ def padded_chunks(array: Opened) -> Iterator[Any]:
 def pieces(order: str, array: Opened) -> Iterator[Any]:
     if order == "column-major":
         yield from array.read(...).T
+    elif order == "channels-last":
+        yield from np.moveaxis(array.read(...), 0, -1)
     elif order == "chunks":
         yield from padded_chunks(array)
     elif order == "first-chunk":

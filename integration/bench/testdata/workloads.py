@@ -51,6 +51,11 @@ WORKLOADS: dict[str, tuple[str, str, tuple[int, ...], dict[str, Any]]] = {
     ),
     # No compression: the cost of the filesystem itself.
     "plain": ("counts", "u2", (512, 1000, 1000), dict(chunks=(64, 250, 250), compressors=None)),
+    # A colour slide as bioformats2raw writes it, with a chunk for each colour, and one whose chunks hold whole pixels.
+    "slide": ("stain", "u1", (3, 18000, 18500), dict(chunks=(1, 1024, 1024), compressors=BloscCodec(cname="lz4"))),
+    "photo": ("stain", "u1", (18000, 18500, 3), dict(chunks=(512, 512, 3), compressors=ZstdCodec(level=0))),
+    # A volume stored as x, y, z, which the image formats transpose.
+    "xyz": ("counts", "u2", (512, 1000, 1000), dict(chunks=(64, 64, 64), compressors=BloscCodec(cname="zstd"))),
     # 1 MB at any scale: the fixed costs.
     "tiny": ("field", "f4", (4, 100, 625), dict(chunks=(1, 100, 625))),
     # A file for every 4 KiB: the cost of a chunk.
@@ -58,6 +63,7 @@ WORKLOADS: dict[str, tuple[str, str, tuple[int, ...], dict[str, Any]]] = {
     # Four chunks of 256 MB, which cannot be decoded in parts.
     "huge-chunks": ("field", "f4", (256, 1000, 1000), dict(chunks=(64, 1000, 1000))),
 }
+DIMENSIONS = {"slide": "cyx", "photo": "yxc", "xyz": "xyz"}
 
 
 def slab(kind: str, start: int, shape: tuple[int, ...], rng: np.random.Generator) -> Any:
@@ -68,6 +74,8 @@ def slab(kind: str, start: int, shape: tuple[int, ...], rng: np.random.Generator
         return sum((a + 9 * np.sin(axes[-1] / 31)).astype("u4") // 45 * 7919**i for i, a in enumerate(axes))
     smooth = sum(np.sin(a.astype("f4") / (37 + 23 * i)) for i, a in enumerate(axes))
     noise = rng.standard_normal(shape, dtype="f4")
+    if kind == "stain":
+        return 150 + 25 * smooth + 2 * noise
     if kind == "counts":
         return 400 + 100 * smooth + 6 * noise
     return np.round((280 + 12 * smooth + 0.05 * noise) * 128) / 128
@@ -76,15 +84,19 @@ def slab(kind: str, start: int, shape: tuple[int, ...], rng: np.random.Generator
 def write(path: str, name: str, seed: int, scale: float) -> None:
     kind, dtype, shape, options = WORKLOADS[name]
     rng = np.random.default_rng(seed)
+    dims = list(DIMENSIONS.get(name, "zyx"))[-len(shape) :]
     if name != "tiny":
-        shape = (max(1, round(shape[0] * scale)), *shape[1:])
+        scaled = int(dims[0] == "c")
+        shape = tuple(max(1, round(n * scale)) if axis == scaled else n for axis, n in enumerate(shape))
     if seed:
         shape = tuple(max(1, n - int(rng.integers(0, n // 10 + 1))) for n in shape)
-    dims = ["z", "y", "x"][-len(shape) :]
     version = options.pop("zarr_format", 3)
     naming = {"dimension_names": dims} if version == 3 else {"attributes": {"_ARRAY_DIMENSIONS": dims}}
     root = zarr.open_group(path, mode="w", zarr_format=version)
     array = root.create_array("data", shape=shape, dtype=dtype, fill_value=0, **naming, **options)
+    if name == "slide":
+        colours = [{"color": colour} for colour in ("FF0000", "00FF00", "0000FF")]
+        root.attrs.update(multiscales=[{"axes": dims, "datasets": [{"path": "data"}]}], omero={"channels": colours})
     step = options.get("shards", options["chunks"])[0]
     for start in range(0, shape[0], step):
         stop = min(start + step, shape[0])
