@@ -11,10 +11,19 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/zarrfs/zarrfs/internal/intmath"
 )
 
-// Fill is the fill value of every array.
-const Fill = 7
+const (
+	// Fill is the fill value of every array, unless ZeroFill is set.
+	Fill = 7
+	// FirstValue is that of the first element, without the Salt.
+	FirstValue = 100
+)
 
 // Array is an array of uint32 in which each element is made from its own row-major number.
 type Array struct {
@@ -22,8 +31,8 @@ type Array struct {
 	// SubChunks makes the chunks shards, nested if there are several shapes.
 	SubChunks [][]int64
 	// Order transposes the innermost chunks.
-	Order                         []int
-	BigEndian, Gzip, IndexAtStart bool
+	Order                                         []int
+	BigEndian, Gzip, Zstd, IndexAtStart, ZeroFill bool
 	// ClipEdges stores the innermost chunks clipped to the array.
 	ClipEdges bool
 	// Absent, if set, leaves out the chunks, shards and sub-chunks that start at some points.
@@ -59,16 +68,50 @@ func (a Array) At(point []int64) uint32 {
 			start[axis] += (point[axis] - start[axis]) / shape[axis] * shape[axis]
 		}
 		if a.absent(start) {
-			return Fill
+			return a.fill()
 		}
 	}
-	return a.value(point, Fill)
+	return a.value(point, a.fill())
 }
 
 // Raw is all that a reader must see: row-major and little-endian.
-func (a Array) Raw() (data []byte) {
-	Points(a.Shape, func(point []int64) { data = binary.LittleEndian.AppendUint32(data, a.At(point)) })
+func (a Array) Raw() []byte { return a.Box(make([]int64, len(a.Shape)), a.Shape) }
+
+// Box is what a reader must see of a box, little-endian, with the axes in the given order or else row-major.
+func (a Array) Box(origin, shape []int64, order ...int) []byte {
+	value := a.At
+	if a.Absent == nil { // This is the same, and quick enough for large arrays.
+		value = func(point []int64) uint32 { return a.value(point, a.fill()) }
+	}
+	return serialize(origin, shape, order, binary.LittleEndian, value)
+}
+
+// serialize writes the values of a box. The order lists the axes, slowest first, and is completed with the others.
+func serialize(origin, shape []int64, order []int, endian binary.AppendByteOrder, value func(point []int64) uint32) (data []byte) {
+	point := slices.Clone(origin)
+	var walk func(depth int)
+	walk = func(depth int) {
+		if depth == len(shape) {
+			data = endian.AppendUint32(data, value(point))
+			return
+		}
+		axis := depth
+		if depth < len(order) {
+			axis = order[depth]
+		}
+		for point[axis] = origin[axis]; point[axis] < origin[axis]+shape[axis]; point[axis]++ {
+			walk(depth + 1)
+		}
+	}
+	walk(0)
 	return data
+}
+
+func (a Array) fill() uint32 {
+	if a.ZeroFill {
+		return 0
+	}
+	return Fill
 }
 
 func (a Array) levels() [][]int64 { return append([][]int64{a.Chunk}, a.SubChunks...) }
@@ -90,7 +133,7 @@ func (a Array) value(point []int64, beyond uint32) uint32 {
 		}
 		number = number*a.Shape[axis] + index
 	}
-	return uint32(number) + 100 + a.Salt
+	return uint32(number) + FirstValue + a.Salt
 }
 
 // Write stores the metadata and the chunks under a folder.
@@ -116,7 +159,7 @@ func (a Array) WriteChunks(put Put, folder string) {
 func eachPart(origin, shape, part []int64, visit func(position, start, clipped []int64)) {
 	counts := make([]int64, len(shape))
 	for axis := range shape {
-		counts[axis] = (shape[axis] + part[axis] - 1) / part[axis]
+		counts[axis] = intmath.CeilDiv(shape[axis], part[axis])
 	}
 	Points(counts, func(position []int64) {
 		start, clipped := slices.Clone(origin), slices.Clone(part)
@@ -158,36 +201,35 @@ func (a Array) encode(origin, shape []int64, subChunks [][]int64) []byte {
 	return append(body, index...)
 }
 
-func (a Array) encodeChunk(origin, shape []int64) (data []byte) {
+var zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)) // valid options
+	return encoder
+})
+
+func (a Array) encodeChunk(origin, shape []int64) []byte {
 	const staleOverhang = 0xdeadbeef
-	order, stored := a.Order, make([]int64, len(shape))
-	for axis := len(order); axis < len(shape); axis++ {
-		order = append(order, axis)
-	}
-	for i, axis := range order {
-		if stored[i] = shape[axis]; a.ClipEdges {
-			stored[i] = min(shape[axis], a.Shape[axis]-origin[axis])
+	stored := slices.Clone(shape)
+	for axis := range stored {
+		if a.ClipEdges {
+			stored[axis] = min(shape[axis], a.Shape[axis]-origin[axis])
 		}
 	}
 	var endian binary.AppendByteOrder = binary.LittleEndian
 	if a.BigEndian {
 		endian = binary.BigEndian
 	}
-	Points(stored, func(at []int64) {
-		point := slices.Clone(origin)
-		for i, axis := range order {
-			point[axis] += at[i]
-		}
-		data = endian.AppendUint32(data, a.value(point, staleOverhang))
-	})
-	if !a.Gzip {
-		return data
+	data := serialize(origin, stored, a.Order, endian, func(point []int64) uint32 { return a.value(point, staleOverhang) })
+	if a.Gzip {
+		var packed bytes.Buffer
+		w, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression) // none of these can fail on a buffer
+		_, _ = w.Write(data)
+		_ = w.Close()
+		data = packed.Bytes()
 	}
-	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression) // none of these can fail on a buffer
-	_, _ = w.Write(data)
-	_ = w.Close()
-	return packed.Bytes()
+	if a.Zstd {
+		data = zstdEncoder().EncodeAll(data, nil)
+	}
+	return data
 }
 
 type object = map[string]any
@@ -205,6 +247,9 @@ func (a Array) Metadata() []byte {
 	if a.Gzip {
 		codecs = append(codecs, named("gzip", object{"level": 0}))
 	}
+	if a.Zstd {
+		codecs = append(codecs, named("zstd", object{"level": 1}))
+	}
 	for _, shape := range slices.Backward(a.SubChunks) {
 		codecs = []object{named("sharding_indexed", object{
 			"chunk_shape": shape, "codecs": codecs,
@@ -213,7 +258,7 @@ func (a Array) Metadata() []byte {
 		})}
 	}
 	text, _ := json.Marshal(object{ //nolint:errchkjson // plain data
-		"zarr_format": 3, "node_type": "array", "shape": a.Shape, "data_type": "uint32", "fill_value": Fill,
+		"zarr_format": 3, "node_type": "array", "shape": a.Shape, "data_type": "uint32", "fill_value": a.fill(),
 		"chunk_grid":         named("regular", object{"chunk_shape": a.Chunk}),
 		"chunk_key_encoding": object{"name": "default"}, "codecs": codecs, "dimension_names": a.Dimensions,
 	})
