@@ -95,6 +95,15 @@ func TestADeniedCoordinateDoesNotVanish(t *testing.T) {
 	wantFailure(t, cat(t, nil, s.s3("s.zarr", "data.nc")...), "access denied")
 }
 
+func TestADeniedFileIsNotAbsent(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	putGroup(s, "s.zarr", true)
+	s.put("s.zarr/METADATA.ome.xml", []byte("<OME/>"))
+	s.set(either(at(".xml/", page(http.StatusNotFound)), at(".xml", forbidden)))
+	wantFailure(t, cat(t, nil, s.web("s.zarr", "METADATA.ome.xml")...), "access denied")
+}
+
 func TestOnlyTheBucketsOwnWordMakesAChunkAbsent(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

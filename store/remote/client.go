@@ -109,8 +109,9 @@ func pastCaches(request *http.Request, to *host) *http.Request {
 		request.Header.Set("Cache-Control", "no-cache")
 		request.Header.Set("Pragma", "no-cache")
 	}
-	// A query that is there already may be signed, and replies to signed requests are not shared.
-	if to.ignoresCacheControl.Load() && request.URL.RawQuery == "" && request.Header.Get("Authorization") == "" {
+	// Any query but the AWS SDK's may be signed, and replies to signed requests are not shared.
+	query := request.URL.RawQuery
+	if to.ignoresCacheControl.Load() && (query == "" || query == "x-id=GetObject") && request.Header.Get("Authorization") == "" {
 		request.URL.RawQuery = UniqueQuery()
 	}
 	return request

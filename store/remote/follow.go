@@ -67,12 +67,12 @@ func (c *Client) tryTarget(request *http.Request, target *url.URL, sign Signer) 
 	return response
 }
 
-// followFrom starts again, once each, if another request has logged in meanwhile, and if the
-// credentials that were refused have been replaced in their file.
+// followFrom starts again, once each, if another request has logged in meanwhile, and if a refusal
+// may be due to a cookie that has expired, or to credentials that have been replaced in their file.
 func (c *Client) followFrom(request *http.Request, sign Signer) (*http.Response, error) {
-	for waited, reread := false, false; ; {
+	for waited, anew := false, false; ; {
 		chain := c.newChain(request, sign)
-		chain.mayWait = !waited
+		chain.mayWait, chain.anew = !waited, anew
 		response, err := (&http.Client{Transport: chain, CheckRedirect: chain.checkRedirect}).Do(request)
 		chain.finish()
 		if failed, ok := errors.AsType[*url.Error](err); ok {
@@ -81,8 +81,8 @@ func (c *Client) followFrom(request *http.Request, sign Signer) (*http.Response,
 		switch {
 		case errors.Is(err, errLoggedInMeanwhile):
 			waited = true
-		case err == nil && !reread && !holdsObject(response) && response.StatusCode != http.StatusNotFound && chain.credentialsChanged():
-			reread = true
+		case err == nil && !anew && chain.mayMend(response):
+			anew = true
 			drain(response)
 		default:
 			return response, err

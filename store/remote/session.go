@@ -40,8 +40,10 @@ type login struct {
 	session *session // nil if nothing is to be sent
 	// mayWait lets the chain give way to another that is logging in.
 	mayWait, gaveWay bool
-	before           int64 // session.completed at the start
-	done             func()
+	// anew leaves out the session's cookies, and usedCookies says that some were sent.
+	anew, usedCookies bool
+	before            int64 // session.completed at the start
+	done              func()
 
 	sent     map[*url.URL]string // the Authorization that each address got
 	received []*http.Response
@@ -96,7 +98,11 @@ func (l *login) waitedForOther(request *http.Request, origin *url.URL) bool {
 }
 
 func (l *login) cookiesFor(address *url.URL) []*http.Cookie {
-	shared := l.session.cookies.Cookies(address)
+	var shared []*http.Cookie
+	if !l.anew {
+		shared = l.session.cookies.Cookies(address)
+		l.usedCookies = l.usedCookies || len(shared) > 0
+	}
 	if l.cookies == nil {
 		return shared
 	}
@@ -138,11 +144,16 @@ func (l *login) finish() {
 	}
 }
 
-// credentialsChanged reads the credentials again, and reports whether the chain would now send others.
-func (l *login) credentialsChanged() bool {
-	if l.session == nil {
+// mayMend reports whether a chain that ended so is worth starting anew.
+func (l *login) mayMend(response *http.Response) bool {
+	if l.session == nil || holdsObject(response) || response.StatusCode == http.StatusNotFound {
 		return false
 	}
+	return l.credentialsChanged() || response.StatusCode == http.StatusUnauthorized && l.usedCookies
+}
+
+// credentialsChanged reads the credentials again, and reports whether the chain would now send others.
+func (l *login) credentialsChanged() bool {
 	l.session.logins.Forget()
 	for address, sent := range l.sent {
 		if now, err := l.session.logins.Authorization(address); err == nil && now != sent {

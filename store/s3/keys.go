@@ -23,6 +23,8 @@ const (
 // keys are the credentials of a mount, which may outlive many sets of them. The SDK's own cache
 // renews them only once they have expired, and never reads a credentials file again.
 type keys struct {
+	// first is the provider of the configuration as it was at the start, until it has been tried.
+	first aws.CredentialsProvider
 	// provider reads the configuration anew.
 	provider func(context.Context) (aws.CredentialsProvider, error)
 	current  atomic.Pointer[lease]
@@ -80,7 +82,11 @@ func (k *keys) renew(ctx context.Context) <-chan singleflight.Result {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewalTimeout)
 		defer cancel()
 		var credentials aws.Credentials
-		provider, err := k.provider(ctx)
+		var err error
+		provider := k.first
+		if k.first = nil; provider == nil {
+			provider, err = k.provider(ctx)
+		}
 		if err == nil {
 			credentials, err = provider.Retrieve(ctx)
 		}

@@ -46,7 +46,7 @@ func Connect(ctx context.Context, options Options, counters *store.Counters) (*S
 	}
 	s := &Service{options: options, connections: remote.NewClient(counters, authorities)}
 	if !options.Anonymous {
-		s.keys = &keys{provider: func(ctx context.Context) (aws.CredentialsProvider, error) {
+		s.keys = &keys{first: settings.Credentials, provider: func(ctx context.Context) (aws.CredentialsProvider, error) {
 			settings, err := readSettings(ctx, options)
 			return settings.Credentials, err
 		}}

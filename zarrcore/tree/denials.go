@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/zarrfs/zarrfs/cache"
@@ -25,23 +26,52 @@ var noAttributes = regexp.MustCompile(`^\s*\{\s*\}\s*$`)
 // absent. That is so only if the store answers alike for absent keys, and neither a listing nor
 // consolidated metadata has the document. An array would otherwise lose its attributes, or a join a part.
 func (t *storeTree) realDenial(ctx context.Context, at string, own *documents, asked ...*document) error {
-	for _, d := range asked {
-		if d.denied == nil {
-			continue
+	asked = slices.DeleteFunc(asked, func(d *document) bool { return d.denied == nil })
+	if len(asked) == 0 {
+		return nil
+	}
+	existing, err := t.firstListed(ctx, at, asked)
+	if errors.Is(err, store.ErrCannotList) {
+		existing, err = t.firstLikely(ctx, at, own, asked)
+	}
+	if existing == nil || err != nil {
+		return err
+	}
+	return fmt.Errorf("reading metadata: %w", store.NotAbsence(existing.denied))
+}
+
+// deniedFile is realDenial for a file that is no part of Zarr.
+func (t *storeTree) deniedFile(ctx context.Context, key string, denied error) error {
+	own := &documents{v3: document{key: key, denied: denied}}
+	return t.realDenial(ctx, Parent(key), own, &own.v3)
+}
+
+func (t *storeTree) firstListed(ctx context.Context, folder string, asked []*document) (*document, error) {
+	count := 0
+	for entry, err := range t.store.List(ctx, folder) {
+		if err != nil {
+			return nil, err
 		}
-		if exists, err := t.seemsToExist(ctx, at, own, d); err != nil {
-			return err
-		} else if exists {
-			return fmt.Errorf("reading metadata: %w", store.NotAbsence(d.denied))
+		if i := slices.IndexFunc(asked, func(d *document) bool { return !entry.Folder && path.Base(d.key) == entry.Name }); i >= 0 {
+			return asked[i], nil
+		}
+		if count++; count > mostListed {
+			return nil, store.ErrCannotList
 		}
 	}
-	return nil
+	return nil, nil
+}
+
+func (t *storeTree) firstLikely(ctx context.Context, at string, own *documents, asked []*document) (*document, error) {
+	for _, d := range asked {
+		if exists, err := t.seemsToExist(ctx, at, own, d); exists || err != nil {
+			return d, err
+		}
+	}
+	return nil, nil
 }
 
 func (t *storeTree) seemsToExist(ctx context.Context, at string, own *documents, d *document) (bool, error) {
-	if listed, err := t.lists(ctx, at, path.Base(d.key)); !errors.Is(err, store.ErrCannotList) {
-		return listed, err
-	}
 	// The user may have said that this answer means absence.
 	if !errors.Is(d.denied, store.ErrNotFound) {
 		if alike, err := t.answersAlikeForAbsence(ctx, own, d); err != nil || !alike {
@@ -59,35 +89,20 @@ func (t *storeTree) seemsToExist(ctx context.Context, at string, own *documents,
 	return attributes.found && !noAttributes.Match(attributes.data), nil
 }
 
-func (t *storeTree) lists(ctx context.Context, folder, name string) (bool, error) {
-	count := 0
-	for entry, err := range t.store.List(ctx, folder) {
-		if err != nil || entry.Name == name {
-			return err == nil, err
-		}
-		if count++; count > mostListed {
-			return false, store.ErrCannotList
-		}
-	}
-	return false, nil
-}
-
 // answersAlikeForAbsence compares a denial with the answer for an absent document. Names with a dot are
 // compared among themselves, since many web servers deny them all.
 func (t *storeTree) answersAlikeForAbsence(ctx context.Context, own *documents, d *document) (bool, error) {
-	var absent error
 	switch {
 	case d == &own.v3:
 		return t.deniesAbsent(ctx, nameV3, d.denied)
-	case own.array.found && !own.group.found:
-		absent = own.group.denied
-	case own.group.found && !own.array.found:
-		absent = own.array.denied
-	case own.array.denied == nil && !own.array.found, own.group.denied == nil && !own.group.found:
-	default:
-		return t.deniesAbsent(ctx, nameGroupV2, d.denied)
+	case own.array.found: // No node is both an array and a group, so the other document is absent.
+		return sameDenial(own.group.denied, d.denied), nil
+	case own.group.found:
+		return sameDenial(own.array.denied, d.denied), nil
+	case own.array.denied == nil, own.group.denied == nil:
+		return false, nil // The store has just said that one of them is absent.
 	}
-	return sameDenial(absent, d.denied), nil
+	return t.deniesAbsent(ctx, nameGroupV2, d.denied)
 }
 
 type probeKey nodeKey

@@ -121,7 +121,9 @@ func (t *storeTree) loadFile(ctx context.Context, key string, old *File) (*File,
 	f := &File{Node: Node{Kind: Array, Checked: asked, Expires: asked.Add(t.engine.Lifetime(t.store.Remote()))}}
 	info, err := t.store.Stat(ctx, key)
 	// As with metadata, a bucket that forbids listing denies what it lacks.
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) && t.store.Remote() {
+	if _, denied := store.DenialIn(err); denied && t.store.Remote() {
+		return f, t.deniedFile(ctx, key, err)
+	} else if errors.Is(err, store.ErrNotFound) {
 		return f, nil
 	}
 	f.Foreign = !Encloses(t, key)
