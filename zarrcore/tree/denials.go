@@ -92,15 +92,14 @@ func (t *storeTree) seemsToExist(ctx context.Context, at string, own *documents,
 // answersAlikeForAbsence compares a denial with the answer for an absent document. Names with a dot are
 // compared among themselves, since many web servers deny them all.
 func (t *storeTree) answersAlikeForAbsence(ctx context.Context, own *documents, d *document) (bool, error) {
-	switch {
-	case d == &own.v3:
+	if d == &own.v3 {
 		return t.deniesAbsent(ctx, nameV3, d.denied)
-	case own.array.found: // No node is both an array and a group, so the other document is absent.
-		return sameDenial(own.group.denied, d.denied), nil
-	case own.group.found:
-		return sameDenial(own.array.denied, d.denied), nil
-	case own.array.denied == nil, own.group.denied == nil:
-		return false, nil // The store has just said that one of them is absent.
+	}
+	// No node is both an array and a group, so the answers for those documents show it too.
+	for _, other := range []*document{&own.array, &own.group} {
+		if !other.found && !sameDenial(other.denied, d.denied) {
+			return false, nil
+		}
 	}
 	return t.deniesAbsent(ctx, nameGroupV2, d.denied)
 }
