@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"github.com/zarrfs/zarrfs/internal/intmath"
 )
 
 // sixStores are the workloads to which the bars apply; workloads.py describes them.
@@ -85,7 +87,7 @@ func (w *workload) bytes() int64 { return product(w.Shape) * w.ItemSize }
 func (w *workload) grid() []int64 {
 	grid := make([]int64, len(w.Shape))
 	for axis, edge := range w.Chunks {
-		grid[axis] = (w.Shape[axis] + edge - 1) / edge
+		grid[axis] = intmath.CeilDiv(w.Shape[axis], edge)
 	}
 	return grid
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/zarrfs/zarrfs/internal/intmath"
 )
 
 // An entry's file holds its bytes, then a CRC-32C of each block of them, so that a part of a large
@@ -24,7 +26,7 @@ func checksum(seed uint32, data []byte) uint32 {
 	return crc32.Update(seed, crc32.MakeTable(crc32.Castagnoli), data)
 }
 
-func blocksIn(length int64) int64 { return (length + blockSize - 1) / blockSize }
+func blocksIn(length int64) int64 { return intmath.CeilDiv(length, blockSize) }
 
 func entrySize(length int64) int64 { return length + blocksIn(length)*checksumSize }
 

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/zarrfs/zarrfs/internal/intmath"
 )
 
 // The usage file holds the bytes in use and their checksum, which processes update under its
@@ -26,7 +28,7 @@ const (
 )
 
 // footprint is the disk space that a file takes, with the folder that it may need.
-func footprint(size int64) int64 { return (size+pageSize-1)/pageSize*pageSize + pageSize }
+func footprint(size int64) int64 { return intmath.RoundUp(size, pageSize) + pageSize }
 
 // reserve makes room for so many bytes, and counts them as used and as unwritten.
 func (c *Cache) reserve(cost int64) error {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/internal/intmath"
 	"github.com/zarrfs/zarrfs/view/arrange"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
@@ -121,5 +122,5 @@ func (h *header) setLabels(v dataset.Variable, names []string) {
 		nameless.Channels = nil
 		note = sample.Note(dataset.Variable{Array: v.Array, Model: &nameless}, nil)
 	}
-	h.LabelsUsed = int32((copy(h.Labels[:], note) + labelSize - 1) / labelSize)
+	h.LabelsUsed = int32(intmath.CeilDiv(copy(h.Labels[:], note), labelSize))
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/zarrfs/zarrfs/internal/intmath"
 	"github.com/zarrfs/zarrfs/view/netcdf/hdf5"
 )
 
@@ -71,7 +72,7 @@ func gather(shape, chunk []int64, elementSize int) []int64 {
 	}
 	for axis := range slices.Backward(block) {
 		if size := hdf5.Bytes(block, elementSize); size < smallestBlock {
-			block[axis] = min(block[axis]*divideUp(smallestBlock, size), shape[axis])
+			block[axis] = min(block[axis]*intmath.CeilDiv(smallestBlock, size), shape[axis])
 		}
 	}
 	return block
@@ -84,20 +85,20 @@ func sliceBlock(block []int64, axis int, thickness int64) hdf5.Chunks {
 		c.Shape[leading] = 1
 	}
 	c.Shape[axis] = thickness
-	c.Block[axis] = divideUp(block[axis], thickness) * thickness
+	c.Block[axis] = intmath.RoundUp(block[axis], thickness)
 	return c
 }
 
 // evenThickness cuts an edge into slices near the ideal size, with little padding.
 func evenThickness(edge, row int64) int64 {
-	return divideUp(edge, divideUp(edge, max(idealSlice/row, 1)))
+	return intmath.CeilDiv(edge, intmath.CeilDiv(edge, max(idealSlice/row, 1)))
 }
 
 // dividingThickness finds the divisor of an edge whose slices are nearest the
 // ideal size. With one, blocks keep in step with Zarr's chunks.
 func dividingThickness(edge, row int64) (thickness int64, ok bool) {
 	best := math.MaxFloat64
-	for n := divideUp(smallestSlice, row); n <= min(edge, largestSlice/row); n++ {
+	for n := intmath.CeilDiv(smallestSlice, row); n <= min(edge, largestSlice/row); n++ {
 		if edge%n != 0 {
 			continue
 		}
@@ -108,5 +109,3 @@ func dividingThickness(edge, row int64) (thickness int64, ok bool) {
 	}
 	return thickness, thickness > 0
 }
-
-func divideUp(n, unit int64) int64 { return (n-1)/unit + 1 }

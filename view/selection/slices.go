@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/zarrfs/zarrfs/internal/intmath"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
@@ -33,7 +34,7 @@ func (t term) resolve(length int64) (zarrcore.Slice, error) {
 	case stop-start <= t.step:
 		return zarrcore.Slice{Start: start, Count: 1, Step: 1}, nil
 	}
-	return zarrcore.Slice{Start: start, Count: (stop-start-1)/t.step + 1, Step: t.step}, nil
+	return zarrcore.Slice{Start: start, Count: intmath.CeilDiv(stop-start, t.step), Step: t.step}, nil
 }
 
 func clip(index, length int64) int64 {

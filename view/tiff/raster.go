@@ -3,6 +3,7 @@ package tiff
 import (
 	"slices"
 
+	"github.com/zarrfs/zarrfs/internal/intmath"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/sample"
 	"github.com/zarrfs/zarrfs/zarrcore"
@@ -31,10 +32,6 @@ type raster struct {
 
 func samePlane(page int64) int64 { return page }
 
-func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
-
-func roundUp(a, unit int64) int64 { return ceilDiv(a, unit) * unit }
-
 // splitShape parts the axes that number the planes from the two of a plane. Several samples have the last axis.
 func splitShape(shape []int64, samples int64) (leading []int64, height, width int64) {
 	n := len(shape) - 2
@@ -53,7 +50,7 @@ func strips(a *zarrcore.Array, samples int64, e sample.Encoding) raster {
 	return raster{
 		pixels: e.Layout(layout.Whole(a)),
 		planes: planes, planeBytes: height * rowBytes,
-		segments: ceilDiv(height, rows), segmentBytes: rows * rowBytes,
+		segments: intmath.CeilDiv(height, rows), segmentBytes: rows * rowBytes,
 		geometry:   []field{long(tagWidth, width), long(tagHeight, height), long(tagRowsPerStrip, rows)},
 		offsetsTag: tagStripOffsets, countsTag: tagStripByteCounts,
 		planeOf: samePlane,
@@ -72,7 +69,7 @@ func tiles(a *zarrcore.Array, samples int64, e sample.Encoding) raster {
 
 func tilesOf(a *zarrcore.Array, samples int64, e sample.Encoding, tileHeight, tileWidth int64) raster {
 	leading, height, width := splitShape(a.Shape, samples)
-	down, across := ceilDiv(height, tileHeight), ceilDiv(width, tileWidth)
+	down, across := intmath.CeilDiv(height, tileHeight), intmath.CeilDiv(width, tileWidth)
 	tileBytes := tileHeight * tileWidth * samples * int64(e.Type.Size)
 
 	grid := append(slices.Clone(leading), down, across)
@@ -108,16 +105,16 @@ func tileSide(length, chunk int64) int64 {
 	if chunk%tileUnit == 0 && chunk <= largestTile {
 		unit = chunk
 	}
-	even := ceilDiv(length, ceilDiv(length, usualTile))
-	return min(roundUp(even, unit), roundUp(length, tileUnit))
+	even := intmath.CeilDiv(length, intmath.CeilDiv(length, usualTile))
+	return min(intmath.RoundUp(even, unit), intmath.RoundUp(length, tileUnit))
 }
 
 // colourTileSide is tileSide within the limits of the part of libtiff through which OpenSlide reads. Version 4.5 refuses
 // an uncompressed tile unless its size is a multiple of 1,024 bytes, and some builds misplace one that is larger than the image.
 func colourTileSide(length, chunk int64) int64 {
-	side := roundUp(tileSide(length, chunk), colourTileUnit)
+	side := intmath.RoundUp(tileSide(length, chunk), colourTileUnit)
 	if side > length {
-		return roundUp(ceilDiv(length, 2), colourTileUnit)
+		return intmath.RoundUp(intmath.CeilDiv(length, 2), colourTileUnit)
 	}
 	return side
 }

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
@@ -26,7 +27,7 @@ func (j *joined) eachPart(ctx context.Context, inFlight int, visit func(ctx cont
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for range min(inFlight, len(j.parts)) {
-		group.Go(func() error {
+		group.Go(cache.Guarded(func() error {
 			for i := int(next.Add(1) - 1); i < len(j.parts); i = int(next.Add(1) - 1) {
 				if err := visit(ctx, i); err != nil {
 					next.Store(int64(len(j.parts)))
@@ -34,7 +35,7 @@ func (j *joined) eachPart(ctx context.Context, inFlight int, visit func(ctx cont
 				}
 			}
 			return nil
-		})
+		}))
 	}
 	return group.Wait()
 }

@@ -74,10 +74,10 @@ func Combine(parts []Tree, combine func([]Tree) Tree) Tree {
 		polls.SetLimit(branchesInFlight)
 		for i, part := range parts {
 			if m, moves := part.(*moving); moves {
-				polls.Go(func() (err error) {
+				polls.Go(cache.Guarded(func() (err error) {
 					states[i], err = m.latest(ctx)
 					return err
-				})
+				}))
 			}
 		}
 		if err := polls.Wait(); err != nil {

@@ -3,8 +3,10 @@ package tree
 import (
 	"context"
 	"path"
-	"sync"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/store"
 )
@@ -24,10 +26,13 @@ func (e *ForeignError) Error() string {
 // foreignFormat recognises N5 and Zarr v1 in a folder that has no metadata of ours. It returns nil for any other.
 func (t *storeTree) foreignFormat(ctx context.Context, folder string) *ForeignError {
 	var n5, v1 jsondoc.Object
-	var group sync.WaitGroup
-	group.Go(func() { n5 = t.probe(ctx, path.Join(folder, "attributes.json")) })
+	var group errgroup.Group
+	group.Go(cache.Guarded(func() error {
+		n5 = t.probe(ctx, path.Join(folder, "attributes.json"))
+		return nil
+	}))
 	v1 = t.probe(ctx, path.Join(folder, "meta"))
-	group.Wait()
+	_ = group.Wait() // A probe that panics has found nothing.
 	// The root of an N5 container should have a version, but some writers describe only the datasets.
 	if n5.Text("n5") != "" || n5.Value("dimensions") != nil && n5.Value("blockSize") != nil {
 		return &ForeignError{"N5", "tensorstore"}

@@ -3,6 +3,7 @@ package hdf5
 import (
 	"slices"
 
+	"github.com/zarrfs/zarrfs/internal/intmath"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/strided"
@@ -50,7 +51,7 @@ func (c Chunks) over(shape []int64, itemSize int) blocking {
 	layers := b.blocks[0] - 1
 	perLayer, _ := strided.Elements(b.blocks[1:])
 	last := slices.Clone(c.Block)
-	last[0] = divideUp(shape[0]-layers*c.Block[0], c.Shape[0]) * c.Shape[0]
+	last[0] = intmath.RoundUp(shape[0]-layers*c.Block[0], c.Shape[0])
 	b.whole, b.last = run(0, layers*perLayer, c.Block), run(layers*perLayer, perLayer, last)
 	// Lying backwards costs a reader of maps a request for each chunk, and here would spare a long series little.
 	b.last.backwards = b.last.backwards && (b.whole.backwards || layers < 3)
@@ -70,7 +71,7 @@ func Bytes(shape []int64, itemSize int) int64 {
 func cover(shape, piece []int64) []int64 {
 	counts := make([]int64, len(shape))
 	for axis, length := range shape {
-		counts[axis] = divideUp(length, piece[axis])
+		counts[axis] = intmath.CeilDiv(length, piece[axis])
 	}
 	return counts
 }

@@ -76,10 +76,3 @@ func (b buffer) u64(values ...int64) buffer {
 func (b buffer) withChecksum() buffer {
 	return binary.LittleEndian.AppendUint32(b, lookup3.Sum(b, 0))
 }
-
-func divideUp(n, unit int64) int64 {
-	if n == 0 {
-		return 0
-	}
-	return (n-1)/unit + 1
-}

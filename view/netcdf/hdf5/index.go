@@ -1,6 +1,7 @@
 package hdf5
 
 import (
+	"github.com/zarrfs/zarrfs/internal/intmath"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/zarrcore/strided"
 )
@@ -28,7 +29,7 @@ func newIndex(d *Dataset, at *places) *index {
 	x := &index{blocking: d.Chunks.over(d.Shape, d.Type.size), at: at, counts: cover(d.Shape, d.Chunks.Shape)}
 	x.chunks, _ = strided.Elements(x.counts)
 	for span := int64(1); span == 1 || span < x.chunks; span *= fanOut {
-		x.levels = append(x.levels, level{nodes: divideUp(x.chunks, span*fanOut), span: span})
+		x.levels = append(x.levels, level{nodes: intmath.CeilDiv(x.chunks, span*fanOut), span: span})
 	}
 	for i := len(x.levels) - 2; i >= 0; i-- {
 		x.levels[i].first = x.levels[i+1].first + x.levels[i+1].nodes
@@ -64,7 +65,7 @@ func (x *index) putNode(dst []byte, number int64) {
 	}
 	node, span := number-x.levels[height].first, x.levels[height].span
 	first := node * fanOut
-	end := min(first+fanOut, divideUp(x.chunks, span))
+	end := min(first+fanOut, intmath.CeilDiv(x.chunks, span))
 
 	b := buffer(dst[:0]).text("TREE").u8(chunkTree, byte(height)).u16(int(end - first))
 	b = b.u64(x.address(height, node-1), x.address(height, node+1))

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/zarrfs/zarrfs/internal/intmath"
 )
 
 const (
@@ -139,7 +141,7 @@ func (h *header) checkSizes() error {
 
 func (h *header) verbatim() bool { return h.flags&flagVerbatim != 0 }
 
-func (h *header) blocks() int { return (h.size + h.blockSize - 1) / h.blockSize }
+func (h *header) blocks() int { return intmath.CeilDiv(h.size, h.blockSize) }
 
 // tableEnd is the offset past the table of the blocks' offsets, which follows the header.
 func (h *header) tableEnd() int { return h.length + 4*h.blocks() }

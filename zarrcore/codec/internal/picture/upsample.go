@@ -1,6 +1,10 @@
 package picture
 
-import "image"
+import (
+	"image"
+
+	"github.com/zarrfs/zarrfs/internal/intmath"
+)
 
 // maxFactor is the most pixels of a row that share a chroma sample.
 const maxFactor = 4
@@ -19,7 +23,7 @@ func newUpsampler(m *image.YCbCr, interpolate bool) upsampler {
 		image.YCbCrSubsampleRatio440: {1, 2}, image.YCbCrSubsampleRatio411: {4, 1}, image.YCbCrSubsampleRatio410: {4, 2},
 	}[m.SubsampleRatio]
 	u := upsampler{across: factors[0], down: factors[1], stride: m.CStride}
-	u.width, u.height = (m.Rect.Dx()-1)/u.across+1, (m.Rect.Dy()-1)/u.down+1
+	u.width, u.height = intmath.CeilDiv(m.Rect.Dx(), u.across), intmath.CeilDiv(m.Rect.Dy(), u.down)
 	// libjpeg interpolates only by factors of two, and not across an image of one or two samples.
 	u.interpolate = interpolate && (u.across == 1 || u.across == 2 && u.width > 2)
 	return u
