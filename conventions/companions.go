@@ -86,7 +86,7 @@ func (r *Reader) readCompanions(ctx context.Context, s *subject) error {
 		}
 		var next []reference
 		for i, ref := range wanted {
-			if c := s.addCompanion(ref, found[i]); c != nil {
+			if c := r.addCompanion(s, ref, found[i]); c != nil {
 				next = append(next, referencesOf(c.Path, c.Array, c.Array.Dimensions)...)
 			}
 		}
@@ -157,7 +157,7 @@ func (s *subject) linesUp(other *zarrcore.Array) bool {
 }
 
 // addCompanion returns the companion if it is new and usable.
-func (s *subject) addCompanion(ref reference, m Member) *Companion {
+func (r *Reader) addCompanion(s *subject, ref reference, m Member) *Companion {
 	if m.Node == nil {
 		// CF lets cell measures lie in another file.
 		if ref.attribute != "" && ref.attribute != "cell_measures" {
@@ -179,7 +179,7 @@ func (s *subject) addCompanion(ref reference, m Member) *Companion {
 	case c.Err == nil && !s.linesUp(m.Array):
 		c.Err = ErrOtherLength
 	case c.Err == nil:
-		c.Array, c.Model = m.Array, Describe(&m.Array.Description)
+		c.Array, c.Model = m.Array, r.describe(m)
 	}
 	s.Model.Companions = append(s.Model.Companions, c)
 	if c.Err != nil {

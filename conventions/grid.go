@@ -25,7 +25,7 @@ func (t Transform) Turned() bool { return t[2] != 0 || t[4] != 0 }
 
 func (t Transform) invertible() bool {
 	area := t[1]*t[5] - t[2]*t[4]
-	return area != 0 && !math.IsNaN((area+t[0]+t[3])*0)
+	return area != 0 && finite(area, t[0], t[3])
 }
 
 // parseGeoTransform reads GDAL's six numbers, as text or as a list. It gives nil for none.

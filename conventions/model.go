@@ -68,7 +68,12 @@ type Axis struct {
 type Span struct {
 	Axis        int
 	Start, Step int64
+	// Of is the length of the stored axis.
+	Of int64
 }
+
+// IsCut reports whether a selection has left out any of the axis.
+func (a Axis) IsCut() bool { return a.Length != a.Stored.Of || a.Stored.Start != 0 }
 
 // Time says how the axis's coordinates stand for dates; it is nil if they do not.
 func (a Axis) Time() *cftime.Encoding {

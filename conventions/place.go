@@ -65,6 +65,12 @@ func (s *subject) readPlace() {
 	}
 }
 
+// statesPlace reports whether any attribute may give the array a CRS or a transform.
+func (s *subject) statesPlace() bool {
+	_, found := lookUp(geoScopes(s), slices.Concat(crsAttributes, ExtentAttributes, []string{"_CRS"})...)
+	return len(s.Axes) >= 2 && (found != nil || s.Array.Attributes.Value("grid_mapping") != nil || s.Array.Attributes.Value("coordinates") != nil)
+}
+
 func (s *subject) findPlace(scopes []geoScope) (*Place, error) {
 	if applies, err := s.assignSpatialDimensions(scopes); err != nil {
 		return nil, err
@@ -85,6 +91,12 @@ func (s *subject) findPlace(scopes []geoScope) (*Place, error) {
 		return nil, nil
 	}
 	x, y := &s.Axes[s.Index(RoleX)], &s.Axes[s.Index(RoleY)]
+	for _, c := range s.Model.Companions {
+		// A transform may be stale, so it never stands in for coordinates that are unreadable or that vary, as in a stack.
+		if c.Name == x.Name && x.Coordinate == nil || c.Name == y.Name && y.Coordinate == nil {
+			return nil, nil
+		}
+	}
 	place := &Place{CRS: p.crs, Factor: 1}
 	if p.gridMapping != nil {
 		place.GridMapping = p.gridMapping.Name

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -22,6 +23,35 @@ type Reader struct {
 	tree   tree.Tree
 	record func(Input)
 	nodes  map[string]*tree.Node // nil for one that is absent
+	// described has the models of companions, which the variables of a group share.
+	described map[string]*Model
+	problems  []ArrayProblem
+}
+
+// ArrayProblem is a problem, with the path of the first array that had it.
+type ArrayProblem struct {
+	Problem
+	Path string
+}
+
+// Problems are those of the models read so far, up to a number that keeps a log readable.
+func (r *Reader) Problems() []ArrayProblem { return r.problems }
+
+func (r *Reader) noteProblems(s *subject) {
+	const most = 20
+	for _, p := range s.Problems {
+		if len(r.problems) < most && !slices.ContainsFunc(r.problems, func(known ArrayProblem) bool { return known.Problem == p }) {
+			r.problems = append(r.problems, ArrayProblem{p, s.Path})
+		}
+	}
+}
+
+// describe is Describe, once for each array.
+func (r *Reader) describe(array Member) *Model {
+	if r.described[array.Path] == nil {
+		r.described[array.Path] = Describe(&array.Array.Description)
+	}
+	return r.described[array.Path]
 }
 
 // Input is something that a model was read from, or whose absence it rests on.
@@ -36,7 +66,7 @@ type Input struct {
 
 // NewReader makes a reader that tells record of each input, in an order that depends only on the store's content.
 func NewReader(t tree.Tree, record func(Input)) *Reader {
-	return &Reader{tree: t, record: record, nodes: map[string]*tree.Node{}}
+	return &Reader{tree: t, record: record, nodes: map[string]*tree.Node{}, described: map[string]*Model{}}
 }
 
 // Tree is for inputs other than nodes, which must then be given to Record.
@@ -98,6 +128,16 @@ type subject struct {
 // Read reads the model of a readable array. It fails only where the store does; what is wrong with the metadata is
 // in the model's Problems.
 func (r *Reader) Read(ctx context.Context, array Member) (*Model, error) {
+	return r.read(ctx, array, func(*subject) bool { return true })
+}
+
+// ReadStated is Read with fewer requests, for comparing many arrays. It finds their companions only if their place
+// may depend on those.
+func (r *Reader) ReadStated(ctx context.Context, array Member) (*Model, error) {
+	return r.read(ctx, array, (*subject).statesPlace)
+}
+
+func (r *Reader) read(ctx context.Context, array Member, needsCompanions func(*subject) bool) (*Model, error) {
 	s := &subject{Model: ownModel(&array.Array.Description), Member: array}
 	above := ancestry(array.Path)
 	nodes, err := r.Nodes(ctx, above...)
@@ -109,14 +149,18 @@ func (r *Reader) Read(ctx context.Context, array Member) (*Model, error) {
 			s.ancestors = append(s.ancestors, Member{node, above[i]})
 		}
 	}
-	for _, read := range []func(context.Context, *subject) error{r.readImage, r.readCompanions} {
-		if err := read(ctx, s); err != nil {
+	if err := r.readImage(ctx, s); err != nil {
+		return nil, err
+	}
+	if needsCompanions(s) {
+		if err := r.readCompanions(ctx, s); err != nil {
 			return nil, err
 		}
 	}
 	s.readPlace()
 	s.assignByName()
 	inferImage(s)
+	r.noteProblems(s)
 	return s.Model, nil
 }
 
@@ -139,7 +183,7 @@ func Describe(d *meta.Description) *Model {
 func ownModel(d *meta.Description) *Model {
 	m := &Model{Axes: make([]Axis, len(d.Shape))}
 	for i, length := range d.Shape {
-		m.Axes[i] = Axis{Length: length, Stored: Span{Axis: i, Step: 1}}
+		m.Axes[i] = Axis{Length: length, Stored: Span{Axis: i, Step: 1, Of: length}}
 		if i < len(d.Dimensions) {
 			m.Axes[i].Name = d.Dimensions[i]
 		}

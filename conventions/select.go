@@ -29,13 +29,14 @@ func (m *Model) Select(cuts []zarrcore.Slice) *Model {
 		if own, ok := m.follow(c.Array, cuts); ok {
 			result.Companions[i] = c.cut(own)
 		} else {
-			result.Companions[i] = Companion{Name: c.Name, Path: c.Path, Err: errCutTwice}
+			result.Companions[i] = Companion{Name: c.Name, Path: c.Path, Err: ErrCutTwice}
 		}
 	}
 	return &result
 }
 
-var errCutTwice = errors.New("the selection cuts one of its dimensions in two ways")
+// ErrCutTwice is why a companion no longer lines up with an array that has one dimension twice.
+var ErrCutTwice = errors.New("the selection cuts one of its dimensions in two ways")
 
 // Transpose is the model of the array that zarrcore.Array.Transpose gives.
 func (m *Model) Transpose(order []int) *Model {

@@ -26,10 +26,13 @@ type Values struct {
 	// A stored number stands for number*Scale + Offset. Without packing these are 1 and 0.
 	Scale, Offset float64
 	Unit          string
-	// LongName is for people.
-	LongName string
+	// Flags has the attributes that give each number or bit a meaning.
+	Flags jsondoc.Object
 	// Time is nil unless the values are dates.
 	Time *cftime.Encoding
+
+	// stored is the array's own type.
+	stored dtype.Type
 }
 
 // Packed reports whether the stored numbers are not the values themselves.
@@ -103,22 +106,25 @@ func (v Values) Instant(item []byte) (cftime.Instant, bool) {
 func (m *Model) readValues(d *meta.Description) {
 	attributes := d.Attributes
 	m.Values = Values{
-		Type: signedAs(d.Type, attributes.Value("_Unsigned")), Unit: attributes.Text("units"), LongName: attributes.Text("long_name"),
-		Scale: 1, ValidMin: math.Inf(-1), ValidMax: math.Inf(1),
+		Type: signedAs(d.Type, attributes.Value("_Unsigned")), Unit: attributes.Text("units"),
+		stored: d.Type, Scale: 1, ValidMin: math.Inf(-1), ValidMax: math.Inf(1),
 	}
 	v := &m.Values
 	if d.HasMarker {
 		v.Missing = [][]byte{d.Marker}
 	}
 	m.readMissing(d)
+	for _, name := range flagAttributes {
+		if given := attributes.Value(name); given != nil {
+			v.Flags = v.Flags.With(name, given)
+		}
+	}
 	if !v.Numeric() {
 		return
 	}
 	m.readNumbers(attributes, "scale_factor", &v.Scale)
 	m.readNumbers(attributes, "add_offset", &v.Offset)
-	m.readNumbers(attributes, "valid_min", &v.ValidMin)
-	m.readNumbers(attributes, "valid_max", &v.ValidMax)
-	m.readNumbers(attributes, "valid_range", &v.ValidMin, &v.ValidMax)
+	m.readValidRange(attributes)
 	if d.Type.Kind == dtype.Datetime {
 		if e, ok := cftime.NumPy(d.Type.Unit, d.Type.Scale); ok {
 			v.Time = &e
@@ -130,6 +136,13 @@ func (m *Model) readValues(d *meta.Description) {
 			v.Time = &e
 		}
 	}
+}
+
+// FollowsCF tells a measured quantity with CF's attributes from an image, whose "units" may be those of its voxels.
+func (m *Model) FollowsCF(d *meta.Description) bool {
+	names := slices.Concat(ValueAttributes, flagAttributes, ReferringAttributes, []string{"standard_name", "long_name", "cell_methods", "axis"})
+	isImage := m.Place == nil && slices.ContainsFunc(m.Axes, func(a Axis) bool { return a.Step != 0 })
+	return !isImage && slices.ContainsFunc(names, func(name string) bool { return d.Attributes.Value(name) != nil })
 }
 
 // signedAs follows _Unsigned, with which NetCDF-3 and OPeNDAP make up for the integer types that they lack.
@@ -144,18 +157,45 @@ func signedAs(t dtype.Type, unsigned any) dtype.Type {
 	return t
 }
 
-// readMissing adds the items of missing_value. A float is rounded to the array's type, as its writer rounded the data.
+// ParseMark reads an attribute's value as an item. A float is rounded to the type, as its writer rounded the data.
+// Under _Unsigned, a number may be given with either sign.
+func (v Values) ParseMark(given any) ([]byte, bool) {
+	item, ok := meta.ParseMarker(v.Type, given)
+	if !ok {
+		return meta.ParseMarker(v.stored, given)
+	}
+	return item, ok
+}
+
 func (m *Model) readMissing(d *meta.Description) {
 	for _, given := range jsondoc.Items(d.Attributes.Value("missing_value")) {
-		item, ok := meta.ParseMarker(d.Type, given)
-		if !ok {
-			item, ok = meta.ParseMarker(m.Values.Type, given)
-		}
-		switch f, isNumber := jsondoc.Float(given); {
-		case !ok && !(isNumber && math.IsNaN(f)):
+		item, ok := m.Values.ParseMark(given)
+		switch f, _ := jsondoc.Float(given); {
+		case !ok && !math.IsNaN(f):
 			m.unusable("CF", "the missing_value %s is not a value of the type %s", jsondoc.Brief(given), d.Type)
 		case ok && !slices.ContainsFunc(m.Values.Missing, func(known []byte) bool { return bytes.Equal(known, item) }):
 			m.Values.Missing = append(m.Values.Missing, item)
+		}
+	}
+}
+
+// readValidRange finds the limits as stored numbers. On packed integers, limits that are floats are unpacked values.
+func (m *Model) readValidRange(attributes jsondoc.Object) {
+	v := &m.Values
+	m.readNumbers(attributes, "valid_min", &v.ValidMin)
+	m.readNumbers(attributes, "valid_max", &v.ValidMax)
+	m.readNumbers(attributes, "valid_range", &v.ValidMin, &v.ValidMax)
+	given := jsondoc.Marshal([]any{attributes.Value("valid_min"), attributes.Value("valid_max"), attributes.Value("valid_range")})
+	switch {
+	case v.Packed() && v.Type.Kind != dtype.Float && v.Scale != 0 && bytes.ContainsAny(given, ".eE"):
+		if v.ValidMin, v.ValidMax = (v.ValidMin-v.Offset)/v.Scale, (v.ValidMax-v.Offset)/v.Scale; v.Scale < 0 {
+			v.ValidMin, v.ValidMax = v.ValidMax, v.ValidMin
+		}
+	case v.Type.Kind == dtype.Uint && v.stored.Kind == dtype.Int:
+		for _, end := range []*float64{&v.ValidMin, &v.ValidMax} {
+			if *end < 0 {
+				*end += math.Ldexp(1, v.Type.Bits)
+			}
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/zarrfs/zarrfs/view/nrrd"
 	"github.com/zarrfs/zarrfs/view/png"
 	"github.com/zarrfs/zarrfs/view/tiff"
+	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
@@ -42,6 +43,8 @@ type format struct {
 	valuesOnly bool
 	fits       func(dataset.Variable) bool
 	build      func(dataset.Context, dataset.Variable) (layout.Layout, error)
+	// offered is nil unless coordinates decide whether there is a file, which is then all that a listing reads.
+	offered func(*zarrcore.Reading, dataset.Variable) bool
 	// buildPyramid is nil unless the format can hold several levels.
 	buildPyramid pyramidBuilder
 }
@@ -69,6 +72,7 @@ var formats = []format{
 		return netcdf.Build(c, v.WithCompanions())
 	}},
 	{extension: "tif", listed: true, fits: described(tiff.Fits), build: tiff.Build},
+	{extension: extensionGeoTIFF, listed: true, fits: described(fixedSize), offered: tiff.HasGeo, build: tiff.BuildGeo},
 	pyramidFormat("ome.tif", described(tiff.FitsOME), tiff.BuildOME),
 	pyramidFormat(extensionSlide, tiff.FitsSlide, tiff.BuildSlide),
 	{extension: "nii", fits: nifti.Fits, build: nifti.Build},
@@ -112,7 +116,8 @@ func (v *View) arrayFiles(ctx context.Context, at place, onlyListed bool) (names
 	d := &at.Array.Description
 	for _, f := range formats {
 		dear := f.readsAll && tooManyToList(d.Shape) || f.extension == extensionNetCDF && netcdf.StringCount(d) > maxListedValues
-		if (!onlyListed || !dear && (f.listed || v.askedToList(f.extension))) && f.fits(shown) {
+		if (!onlyListed || !dear && (f.listed || v.askedToList(f.extension))) && f.fits(shown) &&
+			(f.offered == nil || f.offered(zarrcore.NewReading(ctx), shown)) {
 			names = append(names, f.fileName())
 		}
 	}

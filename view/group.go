@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/store"
@@ -30,8 +31,10 @@ func (v *View) listGroup(ctx context.Context, at place, emit func(Name) bool) er
 		ours = append(ours, document.name)
 	}
 	var children []string
+	complete := true
 	for entry, err := range tree.Entries(ctx, v.tree, at.path) {
 		if errors.Is(err, store.ErrCannotList) {
+			complete = false
 			break
 		} else if err != nil {
 			return err
@@ -48,7 +51,7 @@ func (v *View) listGroup(ctx context.Context, at place, emit func(Name) bool) er
 			children = append(children, name)
 		}
 	}
-	cheap := at.Kind == tree.Group && v.cheapNetCDF(ctx, at, children)
+	cheap := at.Kind == tree.Group && complete && v.cheapNetCDF(ctx, at, children)
 	for _, name := range ours {
 		if name == groupFile && !cheap || name == treeFile && (!cheap || !v.askedToList(treeFile)) ||
 			name == slideFile && !v.askedToList(extensionSlide) {
@@ -65,13 +68,13 @@ func (v *View) cheapNetCDF(ctx context.Context, at place, children []string) boo
 		return false
 	}
 	members, err := v.modelRecipe(at.Node).members(ctx, at.path, children)
-	strings := int64(0)
+	texts := int64(0)
 	for _, m := range members {
 		if m.Array != nil {
-			strings += min(netcdf.StringCount(&m.Array.Description), maxListedValues+1)
+			texts += min(netcdf.StringCount(&m.Array.Description), maxListedValues+1)
 		}
 	}
-	return err == nil && strings <= maxListedValues
+	return err == nil && texts <= maxListedValues
 }
 
 // groupFiles names the whole-group files of a node.
@@ -79,13 +82,19 @@ func (v *View) groupFiles(ctx context.Context, at place) []string {
 	if at.Kind != tree.Group {
 		return nil
 	}
-	return append([]string{groupFile, treeFile}, v.pyramidFiles(ctx, at)...)
+	names := append([]string{groupFile, treeFile}, v.pyramidFiles(ctx, at)...)
+	if v.offersMap(ctx, at) {
+		names = append(names, mapFile)
+	}
+	return names
 }
 
 func (v *View) groupRecipe(ctx context.Context, at place, name dataName, cut *selection.Selection) (*recipe, error) {
 	switch {
 	case name.buildPyramid != nil:
 		return v.pyramidRecipe(ctx, at, name.format, cut)
+	case name.extension == extensionGeoTIFF:
+		return v.mapRecipe(ctx, at, cut)
 	case name.extension != extensionNetCDF:
 		return nil, fs.ErrNotExist
 	}
@@ -97,6 +106,9 @@ func (v *View) groupRecipe(ctx context.Context, at place, name dataName, cut *se
 	if err != nil {
 		return nil, err
 	}
+	addCompanions(group, func(companion string) bool {
+		return tree.Parent(companion) == at.path || name.subgroups && (at.path == "" || strings.HasPrefix(companion, at.path+"/"))
+	})
 	if cut != nil {
 		if group, err = cut.Apply(group); err != nil {
 			return nil, refusal{err}
@@ -106,13 +118,21 @@ func (v *View) groupRecipe(ctx context.Context, at place, name dataName, cut *se
 	return r, nil
 }
 
+// addCompanions gives each group the arrays that its variables need from outside the file.
+func addCompanions(g *dataset.Group, inFile func(path string) bool) {
+	g.AddCompanions(inFile)
+	for _, subgroup := range g.Groups {
+		addCompanions(subgroup, inFile)
+	}
+}
+
 // gather collects a group's arrays, and its subgroups down to some depth.
 func (v *View) gather(ctx context.Context, at member, groupPath string, depth int, r *recipe) (*dataset.Group, error) {
 	group := &dataset.Group{Name: at.name, Attributes: at.Attributes, AttributeTypes: at.AttributeTypes}
 	var names []string
 	for name, err := range v.tree.Children(ctx, groupPath) {
 		if errors.Is(err, store.ErrCannotList) {
-			group.Skipped = append(group.Skipped, dataset.Skipped{Name: "*", Reason: err.Error()})
+			return nil, refusal{fmt.Errorf("the arrays of /%s cannot be known: %w; open each by name, as in ARRAY/data.nc", groupPath, err)}
 		} else if err != nil {
 			return nil, err
 		} else if names = append(names, name); r.footprint+int64(len(names))*2*bytesPerNode > max(v.engine.Memory/4, 16<<20) {
@@ -132,7 +152,7 @@ func (v *View) gather(ctx context.Context, at member, groupPath string, depth in
 			}
 			group.Variables = append(group.Variables, dataset.NewVariable(m.name, m.Array, model))
 		} else if m.Kind == tree.Array {
-			group.Skipped = append(group.Skipped, dataset.Skipped{Name: m.name, Reason: m.Err.Error()})
+			group.Skipped = append(group.Skipped, dataset.Skipped{Name: m.name, Reason: m.Err.Error(), Unreadable: true})
 		}
 		if m.Kind == tree.Array || depth == 0 {
 			continue

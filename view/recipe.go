@@ -85,6 +85,7 @@ func (v *View) remembered(ctx context.Context, at place, prepare func(context.Co
 		}
 		b := old
 		if old == nil || old.fingerprint != r.fingerprint || old.content == nil || !old.content.Renew(ctx) {
+			v.logProblems(r)
 			if b, err = v.build(ctx, r); err != nil {
 				return nil, 0, err
 			}

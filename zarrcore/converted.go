@@ -18,13 +18,16 @@ func (a *Array) Converted(d meta.Description, convert dtype.Converter) *Array {
 
 // Progression makes a one-dimensional array of float64, whose element i is origin + i*step. It takes no memory.
 func Progression(dimension string, length int64, origin, step float64) *Array {
+	return Ramp([]string{dimension}, []int64{length}, origin, []float64{step})
+}
+
+// Ramp is Progression along several axes: each index, times its axis's step, is added to the origin.
+func Ramp(dimensions []string, shape []int64, origin float64, steps []float64) *Array {
 	const chunkLength = 1 << 16
 	t := dtype.Named("float64")
-	d := meta.Description{
-		Shape: []int64{length}, ChunkShape: []int64{max(1, min(length, chunkLength))}, Dimensions: []string{dimension},
-		Type: t, Fill: t.Zero(),
-	}
-	return &Array{Description: d, source: progression{origin, step}, grain: grain{shape: d.Shape}}
+	d := meta.Description{Shape: shape, ChunkShape: slices.Repeat([]int64{1}, len(shape)), Dimensions: dimensions, Type: t, Fill: t.Zero()}
+	d.ChunkShape[len(shape)-1] = max(1, min(shape[len(shape)-1], chunkLength))
+	return &Array{Description: d, source: ramp{origin, steps}, grain: grain{shape: d.Shape}}
 }
 
 type converted struct {
@@ -59,15 +62,23 @@ func (c *converted) cover(b *Batch, r region) {
 	})
 }
 
-type progression struct{ origin, step float64 }
+type ramp struct {
+	origin float64
+	steps  []float64
+}
 
-func (p progression) cover(_ *Batch, r region) {
+func (p ramp) cover(b *Batch, r region) {
 	if r.into == nil || r.into.bytes == nil {
 		return
 	}
 	axis := r.axes[0]
 	for i := range axis.count {
-		value := p.origin + float64(axis.start+i*axis.step)*p.step
-		binary.LittleEndian.PutUint64(r.into.bytes[(r.at+i*axis.stride)*8:], math.Float64bits(value))
+		inner := r
+		inner.axes, inner.at = r.axes[1:], r.at+i*axis.stride
+		if value := p.origin + float64(axis.start+i*axis.step)*p.steps[0]; len(inner.axes) > 0 {
+			ramp{value, p.steps[1:]}.cover(b, inner)
+		} else {
+			binary.LittleEndian.PutUint64(r.into.bytes[inner.at*8:], math.Float64bits(value))
+		}
 	}
 }

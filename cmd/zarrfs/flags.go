@@ -10,6 +10,7 @@ import (
 
 	"github.com/zarrfs/zarrfs/store/source"
 	"github.com/zarrfs/zarrfs/view"
+	"github.com/zarrfs/zarrfs/zarrcore/join"
 )
 
 // readFlags say how sources are reached and decoded. Every command that reads has them.
@@ -65,7 +66,7 @@ func (f *readFlags) check() error {
 type treeFlags struct {
 	readFlags
 	stack, concat string
-	padValue      string
+	padValue      join.PadValues
 	sourcesFrom   string
 	zarrFormat    int
 	list          []string
@@ -75,7 +76,8 @@ func (f *treeFlags) register(flags *pflag.FlagSet) {
 	f.readFlags.register(flags)
 	flags.StringVar(&f.stack, "stack", "", "join the sources along a new first dimension `DIM`")
 	flags.StringVar(&f.concat, "concat", "", "join the sources along their dimension `DIM`")
-	flags.StringVar(&f.padValue, "pad-value", "", "pad joined arrays with `VALUE` instead of their missing-data marker or fill value")
+	f.padValue = join.PadValues{}
+	flags.Var(f.padValue, "pad-value", "fill the gaps of joined arrays, or of the one at the path NAME, with VALUE; repeatable")
 	flags.StringVar(&f.sourcesFrom, "sources-from", "", "read further sources from `FILE`, one a line")
 	flags.IntVar(&f.zarrFormat, "zarr-format", 3, "show the tree as a store of this Zarr `VERSION`, 2 or 3")
 	flags.StringSliceVar(&f.list, "list", nil, "list these `FORMATS` too, as in nii,mrc, or all")
@@ -90,7 +92,7 @@ func (f *treeFlags) check(sources []string) error {
 		return errors.New("--stack and --concat exclude each other")
 	case len(sources) > 1 && !f.joins():
 		return errSeveralSources
-	case f.padValue != "" && !f.joins():
+	case len(f.padValue) > 0 && !f.joins():
 		return errors.New("--pad-value needs --stack or --concat")
 	case f.zarrFormat != 2 && f.zarrFormat != 3:
 		return errors.New("--zarr-format must be 2 or 3")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
 
@@ -24,8 +25,9 @@ func newInfoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "info [flags] SOURCE...",
 		Short: "Describe a store's groups and arrays, and the files they offer",
-		Long: `Info prints the tree of a store: each array's shape, type, chunks, shards and codecs, and every file
-that each node offers, whether a mount lists it or not. A node that cannot be read is shown with the reason.
+		Long: `Info prints the tree of a store: each array's shape, type, chunks, shards and codecs, what its axes and
+values mean, and every file that each node offers, whether a mount lists it or not. A node that cannot be read,
+and metadata that cannot be used, are shown with the reason.
 Of an Icechunk repository it also prints the snapshot, the branches and the tags.`,
 		Example: `  zarrfs info weather.zarr
   zarrfs info --json weather.zarr | jq '.nodes[] | {path, shape}'`,
@@ -68,8 +70,9 @@ type nodeInfo struct {
 	Chunks     []int64  `json:"chunks,omitzero"`
 	Shards     []int64  `json:"shards,omitzero"`
 	Codecs     []string `json:"codecs,omitzero"`
-	Files      []string `json:"files"`
-	Error      string   `json:"error,omitzero"`
+	conventions.Summary
+	Files []string `json:"files"`
+	Error string   `json:"error,omitzero"`
 }
 
 var kindNames = map[tree.Kind]string{tree.Folder: "folder", tree.Group: "group", tree.Array: "array"}
@@ -85,6 +88,9 @@ func (f *files) describe(ctx context.Context) iter.Seq[nodeInfo] {
 				var offers []string
 				offers, v.err = f.view.Offers(ctx, v.path)
 				info.Files = append(info.Files, offers...)
+			}
+			if v.err == nil {
+				info.Summary, v.err = f.view.Meaning(ctx, v.path)
 			}
 			if v.err != nil {
 				info.Error = oneLine(v.err)
@@ -148,14 +154,15 @@ func writeInfoTree(output io.Writer, repositories []repositoryInfo, nodes iter.S
 	for info := range nodes {
 		indent := strings.Repeat("  ", strings.Count(strings.TrimSuffix(info.Path, "/"), "/"))
 		text := fmt.Appendf(nil, "%s%s  %s\n", indent, printable(path.Base(info.Path)), info.headline())
-		for _, detail := range [][2]string{
+		for _, detail := range slices.Concat([][2]string{
 			{"dimensions", strings.Join(info.Dimensions, ", ")},
 			{"chunks", extent(info.Chunks)},
 			{"shards", extent(info.Shards)},
 			{"codecs", strings.Join(info.Codecs, ", ")},
+		}, info.Lines(), [][2]string{
 			{"files", strings.Join(info.Files, " ")},
 			{"error", info.Error},
-		} {
+		}) {
 			if detail[1] != "" {
 				text = fmt.Appendf(text, "%s  | %-10s  %s\n", indent, detail[0], printable(detail[1]))
 			}

@@ -61,7 +61,25 @@ func CoarsestUnit(lengths ...*big.Int) (name string, length int64) {
 	return name, length
 }
 
+// NumPyUnit is NumPy's name for a length that CoarsestUnit has given.
+func NumPyUnit(length int64) string {
+	for _, unit := range units {
+		if unit.length == length {
+			return unit.spellings[1]
+		}
+	}
+	return ""
+}
+
 var unitsPattern = regexp.MustCompile(`(?is)^\s*(\S+)\s+since\s+(.*)$`)
+
+// Since is the part of a "units" attribute that gives the epoch, such as "since 2020-01-01"; "" if there is none.
+func Since(units string) string {
+	if match := unitsPattern.FindStringSubmatch(units); match != nil {
+		return "since " + match[2]
+	}
+	return ""
+}
 
 // CountsTime reports whether a "units" attribute has the form of a time's, usable or not.
 func CountsTime(units string) bool { return unitsPattern.MatchString(units) }

@@ -30,4 +30,6 @@ type Group struct {
 // Skipped is a member of a group that cannot be shown.
 type Skipped struct {
 	Name, Reason string
+	// Unreadable is set for an array that the store has and that cannot be read at all.
+	Unreadable bool
 }

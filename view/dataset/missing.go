@@ -13,6 +13,7 @@ func (v Variable) WithOneMarker() Variable {
 	if len(missing) < 2 || !v.Model.Values.Numeric() || d.Type.Kind == dtype.Bool {
 		return v
 	}
+	d.Marker, d.HasMarker = missing[0], true
 	v.Array = v.Array.Converted(d, func(dst, src []byte) {
 		copy(dst, src)
 		for _, other := range missing[1:] {

@@ -46,15 +46,10 @@ func (v Variable) WithAttribute(name string, value any) Variable {
 	return v
 }
 
-// WithCompanions is a group of the variable, which comes first, and of the arrays that it needs.
-func (v Variable) WithCompanions() *Group {
-	g := &Group{Variables: []Variable{v}}
-	for _, c := range v.Model.Companions {
-		if c.Array != nil {
-			g.Variables = append(g.Variables, NewVariable(c.Name, c.Array, c.Model))
-		} else {
-			g.Skipped = append(g.Skipped, Skipped{Name: c.Name, Reason: c.Err.Error()})
-		}
-	}
-	return g
+// WithoutAttributes removes attributes of the array.
+func (v Variable) WithoutAttributes(names ...string) Variable {
+	d := v.Array.Description
+	d.Attributes = d.Attributes.Without(names...)
+	v.Array = v.Array.Described(d)
+	return v
 }

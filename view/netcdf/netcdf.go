@@ -5,7 +5,6 @@ package netcdf
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"go.uber.org/zap"
@@ -55,6 +54,10 @@ func report(name string, lines []string) []hdf5.Attribute {
 
 // group converts one group. Its path is empty or ends in a slash.
 func (b *builder) group(g *dataset.Group, path string, parent *scope) (*hdf5.Group, error) {
+	if err := g.CheckCoordinates(); err != nil {
+		return nil, err
+	}
+	g = withPlaces(g)
 	variables, err := b.variables(g, path)
 	if err != nil {
 		return nil, err
@@ -92,9 +95,9 @@ func (b *builder) variables(g *dataset.Group, path string) ([]*variable, error) 
 		b.skip(path+skipped.Name, skipped.Reason)
 	}
 	var variables []*variable
-	sources := slices.Clone(g.Variables)
-	tieScalarCoordinates(sources)
-	for _, source := range sources {
+	tieScalarCoordinates(g.Variables)
+	for _, source := range g.Variables {
+		source = withOwnTypeMarks(source.WithOneMarker())
 		source.Array = withoutScalarAxis(source.Array)
 		f, err := formOf(&source.Array.Description)
 		if err == nil && f.measured {

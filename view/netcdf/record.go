@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zarrfs/zarrfs/zarrcore/dtype"
+	"github.com/zarrfs/zarrfs/conventions"
 )
 
 // How strongly a dimension is taken for time.
@@ -49,7 +49,7 @@ func (s *scope) chooseRecordDimension(variables []*variable) {
 
 func (d *dimension) timeRank() int {
 	name := strings.ToLower(d.name)
-	dates := d.coordinate != nil && d.coordinate.holdsDates()
+	dates := d.coordinate != nil && conventions.CoordinateRole(&d.coordinate.Array.Description) == conventions.RoleTime
 	switch {
 	case dates && name == "time":
 		return holdsDatesAndNamedTime
@@ -61,10 +61,4 @@ func (d *dimension) timeRank() int {
 		return namedLikeTime
 	}
 	return notTime
-}
-
-func (v *variable) holdsDates() bool {
-	attributes := v.Array.Attributes
-	return v.Array.Type.Kind == dtype.Datetime || strings.Contains(attributes.Text("units"), " since ") ||
-		attributes.Text("axis") == "T" || attributes.Text("standard_name") == "time"
 }

@@ -17,12 +17,17 @@ const maxRank = 32
 
 // arrayNode puts the reason why parts cannot be joined in the node, so that only this array fails.
 // Its own error is a failed read.
-func (j *joined) arrayNode(ctx context.Context, at string, nodes []*tree.Node, siblings dimensionTable) (*tree.Node, *comparison, error) {
-	arrays, err := j.compatibleArrays(nodes)
+func (j *joined) arrayNode(ctx context.Context, at string, nodes []*tree.Node, meant meanings, siblings dimensionTable) (*tree.Node, *comparison, error) {
+	arrays, err := j.compatibleArrays(nodes, meant.bounded)
+	model := first(nodes)
+	if err == nil {
+		err = j.checkMeanings(arrays, meant.models, slices.Index(arrays[model].Dimensions, j.Dimension))
+	}
 	if err != nil {
 		return arrayResult(nil, err), nil, nil
 	}
 	d := commonDescription(arrays)
+	keepPlace(&d, meant.models, j.Dimension)
 	var compared *comparison
 	if j.isShared(at, &d) {
 		if compared, err = j.compare(ctx, arrays); err != nil {
@@ -39,8 +44,18 @@ func (j *joined) arrayNode(ctx context.Context, at string, nodes []*tree.Node, s
 	if j.Stack {
 		join = j.stack
 	}
-	n := arrayResult(join(d, arrays, siblings))
-	if j.Stack && at == "" && n.Array != nil {
+	slots, err := join(&d, arrays, siblings)
+	if err == nil {
+		err = slots.measure(&d, siblings)
+	}
+	if err == nil {
+		err = j.pad(at, &d, meant.models[model], hasGaps(d.Shape, slots.axis, slots.lengths, slots.arrays))
+	}
+	if err != nil {
+		return arrayResult(nil, err), compared, nil
+	}
+	n := arrayResult(zarrcore.Join(d, slots.axis, slots.lengths, slots.arrays), nil)
+	if j.Stack && at == "" {
 		n.Companions = map[string]*zarrcore.Array{sourcesName(0): j.sources().Array}
 	}
 	return n, compared, nil
@@ -82,11 +97,18 @@ func commonDescription(arrays []*zarrcore.Array) meta.Description {
 		}
 		sets = append(sets, attributeSet{a.Attributes, a.AttributeTypes})
 	}
-	d.Attributes, d.AttributeTypes = commonAttributes(sets)
+	d.Attributes, d.AttributeTypes = commonAttributes(reconciled(sets))
 	return d
 }
 
-func (j *joined) stack(d meta.Description, arrays []*zarrcore.Array, siblings dimensionTable) (*zarrcore.Array, error) {
+// slots are the places of the parts' arrays along the joined axis.
+type slots struct {
+	axis    int
+	lengths []int64
+	arrays  []*zarrcore.Array
+}
+
+func (j *joined) stack(d *meta.Description, arrays []*zarrcore.Array, _ dimensionTable) (*slots, error) {
 	if slices.Contains(d.Dimensions, j.Dimension) {
 		return nil, fmt.Errorf("the parts have a dimension %q already; use --concat to join along it, or stack under another name", j.Dimension)
 	}
@@ -102,10 +124,10 @@ func (j *joined) stack(d meta.Description, arrays []*zarrcore.Array, siblings di
 			layers[i] = a.WithAxis(j.Dimension)
 		}
 	}
-	return j.lay(d, 0, slices.Repeat([]int64{1}, len(arrays)), layers, siblings)
+	return &slots{0, slices.Repeat([]int64{1}, len(arrays)), layers}, nil
 }
 
-func (j *joined) concatenate(d meta.Description, arrays []*zarrcore.Array, siblings dimensionTable) (*zarrcore.Array, error) {
+func (j *joined) concatenate(d *meta.Description, arrays []*zarrcore.Array, siblings dimensionTable) (*slots, error) {
 	axis := slices.Index(d.Dimensions, j.Dimension)
 	if axis < 0 {
 		return nil, fmt.Errorf("the parts have no dimension %q, only %q; --stack joins along a new one", j.Dimension, d.Dimensions)
@@ -122,37 +144,20 @@ func (j *joined) concatenate(d meta.Description, arrays []*zarrcore.Array, sibli
 			return nil, fmt.Errorf("%s lacks this array, and the length of its %q is unknown: %w", j.parts[i].Name, j.Dimension, err)
 		}
 	}
-	return j.lay(d, axis, lengths, arrays, siblings)
+	return &slots{axis, lengths, arrays}, nil
 }
 
-// lay puts the arrays in slots of these lengths along an axis.
-func (j *joined) lay(d meta.Description, axis int, lengths []int64, arrays []*zarrcore.Array, siblings dimensionTable) (*zarrcore.Array, error) {
+// measure gives a description the shape of the joined array.
+func (s *slots) measure(d *meta.Description, siblings dimensionTable) error {
 	for other, dimension := range d.Dimensions {
 		d.Shape[other] = max(d.Shape[other], siblings.longest[dimension])
 	}
-	d.Shape[axis] = 0
-	for _, length := range lengths {
-		if length > math.MaxInt64-d.Shape[axis] {
-			return nil, errors.New("the joined axis passes the limit of 2^63-1")
+	d.Shape[s.axis] = 0
+	for _, length := range s.lengths {
+		if length > math.MaxInt64-d.Shape[s.axis] {
+			return errors.New("the joined axis passes the limit of 2^63-1")
 		}
-		d.Shape[axis] += length
+		d.Shape[s.axis] += length
 	}
-	if d.HasMarker {
-		d.Fill = d.Marker
-	}
-	if j.PadValue != "" {
-		// A value meant for the data need not fit an array that has no gaps, such as an integer coordinate.
-		if pad, err := parsePadValue(j.PadValue, d.Type); err == nil {
-			d.Fill = pad
-		} else if hasGaps(d.Shape, axis, arrays) {
-			return nil, fmt.Errorf("--pad-value does not fit this array: %w", err)
-		}
-	}
-	return zarrcore.Join(d, axis, lengths, arrays), nil
-}
-
-func hasGaps(shape []int64, axis int, arrays []*zarrcore.Array) bool {
-	return slices.ContainsFunc(arrays, func(a *zarrcore.Array) bool {
-		return a == nil || !slices.Equal(a.Shape[:axis], shape[:axis]) || !slices.Equal(a.Shape[axis+1:], shape[axis+1:])
-	})
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/strided"
 )
@@ -53,12 +54,12 @@ var errDiffers = errors.New("the values differ")
 // compare looks at bits, and reads nothing if the metadata already tells the arrays apart.
 func (j *joined) compare(ctx context.Context, arrays []*zarrcore.Array) (*comparison, error) {
 	if lacking := slices.Index(arrays, nil); lacking >= 0 {
-		having := slices.IndexFunc(arrays, func(a *zarrcore.Array) bool { return a != nil })
+		having := slices.IndexFunc(arrays, present)
 		return &comparison{difference: fmt.Errorf("%s has it and %s lacks it", j.parts[having].Name, j.parts[lacking].Name)}, nil
 	}
 	for i, a := range arrays {
 		if !slices.Equal(a.Shape, arrays[0].Shape) {
-			return &comparison{difference: j.differ(0, i, &difference{"shape", fmt.Sprint(arrays[0].Shape), fmt.Sprint(a.Shape)})}, nil
+			return &comparison{difference: j.differ(0, i, &conventions.Difference{What: "shape", A: fmt.Sprint(arrays[0].Shape), B: fmt.Sprint(a.Shape)})}, nil
 		}
 	}
 	c := &comparison{reading: zarrcore.NewReading(ctx)}

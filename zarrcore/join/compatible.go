@@ -1,23 +1,22 @@
 package join
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
+	"strings"
 
+	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/conventions/crs"
 	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/zarrcore"
-	"github.com/zarrfs/zarrfs/zarrcore/dtype"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
 
-// meaningful are the attributes that say what a stored number stands for.
-var meaningful = []string{"units", "calendar", "scale_factor", "add_offset", "missing_value", "_Unsigned", "_FillValue"}
-
 // compatibleArrays gives each part's array, nil where it has none, if they can share one description.
-func (j *joined) compatibleArrays(nodes []*tree.Node) ([]*zarrcore.Array, error) {
+// Times are rebased so that they can.
+func (j *joined) compatibleArrays(nodes, bounded []*tree.Node) ([]*zarrcore.Array, error) {
 	model := slices.IndexFunc(nodes, func(n *tree.Node) bool { return n != nil && n.Kind == tree.Array })
 	arrays := make([]*zarrcore.Array, len(nodes))
 	for i, n := range nodes {
@@ -25,41 +24,67 @@ func (j *joined) compatibleArrays(nodes []*tree.Node) ([]*zarrcore.Array, error)
 		case n == nil:
 			continue
 		case n.Kind != tree.Array:
-			return nil, j.differ(model, i, &difference{"kind", "an array", "a group"})
+			return nil, j.differ(model, i, &conventions.Difference{What: "kind", A: "an array", B: "a group"})
 		case n.Err != nil:
 			return nil, fmt.Errorf("%s: %w", j.parts[i].Name, n.Err)
 		}
-		if found := firstDifference(&nodes[model].Array.Description, &n.Array.Description); found != nil {
+		arrays[i] = n.Array
+	}
+	if err := j.rebase(arrays, bounded); err != nil {
+		return nil, err
+	}
+	values := conventions.Describe(&arrays[model].Description).Values
+	for i, a := range arrays {
+		if a == nil {
+			continue
+		}
+		if found := firstDifference(&arrays[model].Description, &a.Description, values); found != nil {
 			return nil, j.differ(model, i, found)
 		}
-		arrays[i] = n.Array
 	}
 	return arrays, nil
 }
 
-// difference is a property, and its value in each of two parts.
-type difference struct{ what, a, b string }
-
-func (j *joined) differ(a, b int, d *difference) error {
-	return fmt.Errorf("the parts differ in %s: %s in %s, %s in %s", d.what, d.a, j.parts[a].Name, d.b, j.parts[b].Name)
+func (j *joined) differ(a, b int, d *conventions.Difference) error {
+	return fmt.Errorf("the parts differ in %s: %s in %s, %s in %s", d.What, d.A, j.parts[a].Name, d.B, j.parts[b].Name)
 }
 
-func firstDifference(a, b *meta.Description) *difference {
+// listingAttributes name any number of companions, so a joined array names those of every part.
+var listingAttributes = []string{"coordinates", "ancillary_variables"}
+
+// firstDifference is also given the values of a.
+func firstDifference(a, b *meta.Description, values conventions.Values) *conventions.Difference {
 	switch {
 	case !a.Type.Equal(b.Type):
-		return &difference{"data type", a.Type.String(), b.Type.String()}
+		return &conventions.Difference{What: "data type", A: a.Type.String(), B: b.Type.String()}
 	case len(a.Shape) != len(b.Shape):
-		return &difference{"rank and dimension names", fmt.Sprintf("%d %q", len(a.Shape), a.Dimensions), fmt.Sprintf("%d %q", len(b.Shape), b.Dimensions)}
+		return &conventions.Difference{
+			What: "rank and dimension names", A: fmt.Sprintf("%d %q", len(a.Shape), a.Dimensions), B: fmt.Sprintf("%d %q", len(b.Shape), b.Dimensions),
+		}
 	case !slices.Equal(a.Dimensions, b.Dimensions):
-		return &difference{"dimension names", fmt.Sprintf("%q", a.Dimensions), fmt.Sprintf("%q", b.Dimensions)}
+		return &conventions.Difference{What: "dimension names", A: fmt.Sprintf("%q", a.Dimensions), B: fmt.Sprintf("%q", b.Dimensions)}
 	}
-	for _, name := range meaningful {
-		if x, y := a.Attributes.Value(name), b.Attributes.Value(name); !jsondoc.Equal(x, y) {
-			return &difference{name, describeValue(x), describeValue(y)}
+	other := conventions.Describe(b)
+	if found := cmp.Or(values.Difference(other.Values), gridMappingDifference(a.Attributes, b.Attributes)); found != nil {
+		return found
+	}
+	// What the model could not read must be the same to the letter.
+	exact := []string{"positive", "_FillValue"}
+	if values.Time == nil {
+		exact = append(exact, "calendar")
+	}
+	if len(other.Problems) > 0 {
+		exact = append(exact, conventions.ValueAttributes...)
+	}
+	for _, name := range conventions.ReferringAttributes {
+		if a.Attributes.Value(name) != nil && b.Attributes.Value(name) != nil && !slices.Contains(listingAttributes, name) {
+			exact = append(exact, name)
 		}
 	}
-	if !sameMarker(a, b) {
-		return &difference{"missing-data marker (_FillValue)", describeMarker(a), describeMarker(b)}
+	for _, name := range exact {
+		if x, y := a.Attributes.Value(name), b.Attributes.Value(name); !jsondoc.Equal(x, y) {
+			return &conventions.Difference{What: name, A: describeValue(x), B: describeValue(y)}
+		}
 	}
 	return nil
 }
@@ -71,18 +96,40 @@ func describeValue(v any) string {
 	return jsondoc.Brief(v)
 }
 
-func describeMarker(d *meta.Description) string {
-	if !d.HasMarker {
-		return describeValue(nil)
+// reconciled gives compatible arrays one spelling of the attributes in which they mean the same, so that those are
+// not left out as differing. It is the first part's, and companions are those of any part.
+func reconciled(sets []attributeSet) []attributeSet {
+	model := sets[0].values
+	names := slices.Clone(conventions.ValueAttributes)
+	if crs.IsGridMapping(model) {
+		for name := range model.All() {
+			names = append(names, name)
+		}
+		names = slices.DeleteFunc(names, func(name string) bool { return name == "GeoTransform" })
 	}
-	return describeValue(d.Type.FillV3(d.Marker))
-}
-
-// sameMarker takes all NaNs for one, since any of them masks the others.
-func sameMarker(a, b *meta.Description) bool {
-	if !a.HasMarker || !b.HasMarker {
-		return a.HasMarker == b.HasMarker
+	for _, name := range conventions.ReferringAttributes {
+		names = append(names, name)
+		for _, set := range sets[1:] {
+			have := conventions.References(model, name)
+			more := slices.DeleteFunc(conventions.References(set.values, name), func(target string) bool { return slices.Contains(have, target) })
+			if len(more) > 0 && have == nil {
+				model = model.With(name, set.values.Value(name))
+			} else if len(more) > 0 && slices.Contains(listingAttributes, name) {
+				model = model.With(name, strings.Join(append(have, more...), " "))
+			}
+		}
 	}
-	bothNaN := a.Type.Kind == dtype.Float && math.IsNaN(floatOf(a.Type, a.Marker)) && math.IsNaN(floatOf(b.Type, b.Marker))
-	return bothNaN || bytes.Equal(a.Marker, b.Marker)
+	result := slices.Clone(sets)
+	for i := range result {
+		for _, name := range names {
+			if value := model.Value(name); jsondoc.Equal(value, result[i].values.Value(name)) {
+				continue
+			} else if value == nil {
+				result[i].values = result[i].values.Without(name)
+			} else {
+				result[i].values = result[i].values.With(name, value)
+			}
+		}
+	}
+	return result
 }

@@ -23,8 +23,8 @@ type Options struct {
 	Dimension string
 	// Stack makes Dimension a new first axis; otherwise the parts are concatenated along it.
 	Stack bool
-	// PadValue, unless empty, pads in place of the missing-data marker or the fill value.
-	PadValue string
+	// PadValue pads in place of the missing-data marker or the fill value.
+	PadValue PadValues
 }
 
 type joined struct {
@@ -114,12 +114,19 @@ func (j *joined) renew(ctx context.Context, at string, previous joinedNode, vali
 		}
 		inputs = fingerprint(inputs, siblings.fingerprint(nodes[first(nodes)]))
 	}
+	var meant meanings
+	if isArray {
+		if meant, err = j.readMeanings(ctx, at, nodes, valid); err != nil {
+			return joinedNode{}, err
+		}
+		inputs = fingerprint(inputs, meant.inputs)
+	}
 	if previous.node != nil && previous.inputs == inputs && previous.compared.holds(ctx) {
 		return previous, nil
 	}
 	next := joinedNode{inputs: inputs}
 	if isArray {
-		next.node, next.compared, err = j.arrayNode(ctx, at, nodes, siblings)
+		next.node, next.compared, err = j.arrayNode(ctx, at, nodes, meant, siblings)
 	} else {
 		next.node = groupNode(nodes)
 	}

@@ -15,6 +15,17 @@ var (
 	concat = Options{Dimension: "t"}
 )
 
+func padded(t *testing.T, arguments ...string) Options {
+	t.Helper()
+	values := PadValues{}
+	for _, argument := range arguments {
+		if err := values.Set(argument); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return Options{Dimension: "day", Stack: true, PadValue: values}
+}
+
 func TestPaddingIsThePadValueElseTheMarkerElseTheFill(t *testing.T) {
 	marked := members{"_FillValue": 99}
 	for _, c := range []struct {
@@ -25,7 +36,7 @@ func TestPaddingIsThePadValueElseTheMarkerElseTheFill(t *testing.T) {
 		{marked, "", "[1 99 2 3]"},
 		{marked, "0", "[1 0 2 3]"},
 	} {
-		f := newFixture(t, Options{"day", true, c.pad},
+		f := newFixture(t, padded(t, c.pad),
 			contents{"": vector("x", 1).with(c.attributes).filled(7)}, contents{"": vector("x", 2, 3).with(c.attributes).filled(7)})
 		f.want("", "[day x] [2 2] "+c.want)
 		if n := f.node(""); n.Array.HasMarker != (c.attributes != nil) || f.describe(n.Companions["source"]) != "[day] [2] [p0 p1]" {
@@ -41,7 +52,7 @@ func TestAbsentChunksKeepTheirOwnFill(t *testing.T) {
 }
 
 func TestPadValueMustFitOnlyWhereItPads(t *testing.T) {
-	f := newFixture(t, Options{"day", true, "-1"},
+	f := newFixture(t, padded(t, "-1"),
 		contents{"ragged": vector("x", 1), "even": vector("y", 4)}, contents{"ragged": vector("x", 2, 3), "even": vector("y", 5)})
 	f.wantRefusal("ragged", "--pad-value", "-1", "uint8")
 	f.want("even", "[day y] [2 1] [4 5]")

@@ -2,7 +2,6 @@ package join
 
 import (
 	"encoding/base64"
-	"encoding/binary"
 	"fmt"
 	"math"
 	"strings"
@@ -46,17 +45,10 @@ func anyLeavesRange(components []any, t dtype.Type, item []byte) bool {
 		if !strings.ContainsAny(string(number), "123456789") {
 			continue
 		}
-		given, stored := number.Float(), floatOf(t, item[i*t.Size:][:t.Size])
+		given, stored := number.Float(), t.Float64(item[i*t.Size:][:t.Size])
 		if near := math.Abs(stored-given) <= math.Abs(given)/2; !near {
 			return true
 		}
 	}
 	return false
-}
-
-func floatOf(t dtype.Type, item []byte) float64 {
-	var bits [8]byte
-	copy(bits[:], item)
-	decode, _ := t.FloatCodec()
-	return decode(binary.LittleEndian.Uint64(bits[:]))
 }

@@ -58,7 +58,8 @@ func TestFillValueOfV2IsTheMarkerOnlyBesideDimensionNames(t *testing.T) {
 		{`7`, named, "0700"},
 		{`7`, ``, "none"},
 		{`null`, named, "none"},
-		{`7`, named + `,"_FillValue":8`, "0800"},
+		{`7`, named + `,"_FillValue":8`, "0700"},
+		{`null`, named + `,"_FillValue":8`, "0800"},
 	} {
 		if got := markerOf(readable(t, nodeV2(t, `"fill_value":`+c.fill, c.attributes))); got != c.want {
 			t.Errorf("%s with %s: marker %s, want %s", c.fill, c.attributes, got, c.want)

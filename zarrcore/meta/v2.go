@@ -1,6 +1,7 @@
 package meta
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -155,7 +156,8 @@ func (a *Array) annotateV2(document, attributes jsondoc.Object, node *Node) {
 	if names, ok := ncZarrDimensions(len(a.Shape), attributes, document); ok {
 		a.Dimensions, a.Attributes = names, a.Attributes.Without(dimensionsAttribute)
 	}
-	if _, named := attributes.Get(dimensionsAttribute); named && !a.HasMarker && !a.nullFill {
+	// For xarray, the fill value outranks an attribute _FillValue that disagrees with it.
+	if _, named := attributes.Get(dimensionsAttribute); named && !a.nullFill && (!a.HasMarker || !bytes.Equal(a.Marker, a.Fill)) {
 		a.Marker, a.HasMarker, a.markerIsFill = a.Fill, true, true
 	}
 	a.fromV2 = true
