@@ -29,7 +29,7 @@ func (b bucket) Open(_ context.Context, address string, _ Container) (target.Obj
 	return target.Object{Store: b.Store, Key: strings.TrimPrefix(parsed.Path, "/"), Copy: b.isCopy}, nil
 }
 
-func (b bucket) Remote(Container) bool { return b.Store.Remote() }
+func (b bucket) Remote([]Container) bool { return b.Store.Remote() }
 
 // fixture is a repository in memory, with the bucket that its virtual chunks are in.
 type fixture struct {

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/zarrfs/zarrfs/store"
@@ -21,8 +20,8 @@ import (
 type Targets interface {
 	// Open finds the object at a URL, or refuses it. The container is zero if the repository names none.
 	Open(ctx context.Context, url string, in Container) (target.Object, error)
-	// Remote reports whether the objects of a container would be read over a network.
-	Remote(in Container) bool
+	// Remote reports whether a repository with these containers is likely to have chunks across a network.
+	Remote(in []Container) bool
 }
 
 // Options are what a repository needs from its surroundings.
@@ -104,7 +103,7 @@ func (refs Refs) Open(ctx context.Context, name string) (*Snapshot, error) {
 	if err = errors.Join(err, <-configErr); err != nil {
 		return nil, errors.Join(err, r.close())
 	}
-	r.remote = r.holder.Remote() || slices.ContainsFunc(r.config.Load().containers, r.Targets.Remote)
+	r.remote = r.holder.Remote() || r.Targets.Remote(r.config.Load().containers)
 	return s, nil
 }
 

@@ -164,7 +164,7 @@ func TestBadReferencesAreExplained(t *testing.T) {
 		unsorted = append(unsorted, chunk{Position: []uint32{index}, Inline: []byte{1}})
 	}
 	f.commitVector(unsorted...)
-	_ = storetest.WantFailure(t, f.open(t, ""), "v/c/5", "out of order")
+	_ = storetest.WantFailure(t, f.open(t, ""), "v/c/4", "out of order")
 	f.Commit("main", icechunktest.Node{Path: "a/../b", Group: true})
 	f.wantRefusal(t, "", "not a node's path")
 }

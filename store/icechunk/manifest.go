@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"sync/atomic"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
@@ -21,6 +22,8 @@ type manifest struct {
 	arrays flat.Vector
 	// urls is nil unless the manifest has a dictionary for compressed URLs.
 	urls *zstd.Decoder
+	// latest is the index of the reference that was found last, in whichever array.
+	latest atomic.Int64
 }
 
 // location is where the bytes of one key are: in a chunk file if native is set, and else as the Reference says.
@@ -112,11 +115,31 @@ func seek(refs flat.Vector, rank int, want []uint32) int {
 func (m *manifest) find(a *array, want []uint32) (at location, found bool, err error) {
 	defer flat.Catch(&err)
 	refs := m.references(a.id)
-	i := seek(refs, a.rank, want)
-	if i == refs.Len || !slices.Equal(new(position).read(refs.Table(i), a.rank), want) {
-		return at, false, nil
+	holds := func(i int) bool {
+		return i >= 0 && i < refs.Len && slices.Equal(new(position).read(refs.Table(i), a.rank), want)
 	}
+	i := m.guess(refs, want)
+	if !holds(i) {
+		if i = seek(refs, a.rank, want); !holds(i) {
+			return at, false, nil
+		}
+	}
+	m.latest.Store(int64(i))
 	return m.locate(refs.Table(i)), true, nil
+}
+
+// guess returns where a reference would be if it were in the same, gapless row of chunks as the latest,
+// or -1. That spares most searches of a reader who goes on in order, and a search can cost a tenth as
+// much as reading a small chunk.
+func (m *manifest) guess(refs flat.Vector, want []uint32) int {
+	latest, last := int(m.latest.Load()), len(want)-1
+	if latest >= refs.Len || last < 0 {
+		return -1
+	}
+	if at := new(position).read(refs.Table(latest), len(want)); slices.Equal(at[:last], want[:last]) {
+		return latest + int(want[last]) - int(at[last])
+	}
+	return -1
 }
 
 // indicesAfter returns the indices that follow the start of a position in any reference of an array.

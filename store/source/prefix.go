@@ -171,6 +171,11 @@ func (r targetRules) mapOf(name targetName, hasScheme bool) (m *targetMap, rest 
 	return nil, ""
 }
 
+// mapsAway reports whether any map leads across a network.
+func (r targetRules) mapsAway() bool {
+	return slices.ContainsFunc(r.maps, func(m targetMap) bool { return strings.Contains(string(m.respelled), "://") })
+}
+
 // trusts refuses a path with "..", by which a server might be led out of the prefix.
 func (r targetRules) trusts(name targetName) bool {
 	return store.CheckKey(name.path) == nil && slices.ContainsFunc(r.trusted, func(p prefix) bool {

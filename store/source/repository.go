@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/zarrfs/zarrfs/store"
@@ -95,12 +96,12 @@ var (
 	providerHost = regexp.MustCompile(`^https://([a-z0-9.-]+\.)?(amazonaws\.com|googleapis\.com|core\.windows\.net|storage\.dev|tigris\.dev)(/|$)`)
 )
 
-func (v virtualChunks) Remote(in icechunk.Container) bool {
-	name := nameTarget(in.Prefix, true)
-	if m, _ := v.opener.rules.mapOf(name, true); m != nil && m.to != nil {
-		return !m.to.isLocal()
-	}
-	return name.root != ""
+func (v virtualChunks) Remote(in []icechunk.Container) bool {
+	return v.opener.rules.mapsAway() || slices.ContainsFunc(in, func(c icechunk.Container) bool {
+		name := nameTarget(c.Prefix, true)
+		m, _ := v.opener.rules.mapOf(name, true)
+		return m == nil && name.root != ""
+	})
 }
 
 func (v virtualChunks) Open(ctx context.Context, url string, in icechunk.Container) (target.Object, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/zarrfs/zarrfs/store"
@@ -104,7 +103,7 @@ func (mappedAway) Remote() bool { return true }
 
 // withMaps tells the readers of kerchunk references to expect latency if a map leads across a network.
 func (o *Opener) withMaps(references store.Store, err error) (store.Store, error) {
-	if err == nil && slices.ContainsFunc(o.rules.maps, func(m targetMap) bool { return strings.Contains(string(m.respelled), "://") }) {
+	if err == nil && o.rules.mapsAway() {
 		return mappedAway{references}, nil
 	}
 	return references, err

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/zarrfs/zarrfs/store/icechunk"
+	"github.com/zarrfs/zarrfs/store/storetest"
 )
 
 // These tests only ask where a target would be read. They send no request.
@@ -180,6 +181,25 @@ func TestBadTargetFlagsAreRefused(t *testing.T) {
 	} {
 		if _, err := NewOpener(options); err == nil || !strings.Contains(err.Error(), "-target") || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%+v: %v", options, err)
+		}
+	}
+}
+
+func TestMapsDecideWhetherLatencyIsExpected(t *testing.T) {
+	bucket, folder := []icechunk.Container{{Prefix: "s3://b/"}}, []icechunk.Container{{Prefix: "file:///data/"}}
+	for _, c := range []struct {
+		flags string
+		in    []icechunk.Container
+		want  bool
+	}{
+		{"", nil, false}, {"", folder, false}, {"", bucket, true}, {"map:s3://b/=/copy", bucket, false}, {"map:/data/=s3://b/", folder, true},
+	} {
+		opener := routingOpener(t, c.flags)
+		if got := (virtualChunks{opener: opener}).Remote(c.in); got != c.want {
+			t.Errorf("%v with %q: %v", c.in, c.flags, got)
+		}
+		if references, _ := opener.withMaps(storetest.NewMemory(), nil); references.Remote() != strings.Contains(c.flags, "=s3:") {
+			t.Errorf("references with %q: %v", c.flags, references.Remote())
 		}
 	}
 }
