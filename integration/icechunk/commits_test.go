@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -160,6 +161,24 @@ func TestARepositoryIsRecognisedUnderAnyName(t *testing.T) {
 				t.Errorf("%s/%s: %+v", root, name, result)
 			}
 		}
+	}
+}
+
+func TestAnOldRepositoryAtABucketsRoot(t *testing.T) {
+	r := newRepository(t, 1)
+	r.commit(1)
+	// Its keys begin with a slash, and the bucket forbids listing.
+	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
+		key, ok := strings.CutPrefix(request.URL.Path, "/bucket//")
+		if data, err := os.ReadFile(filepath.Join(r.dir, key)); ok && err == nil {
+			http.ServeContent(reply, request, "", modified, bytes.NewReader(data))
+		} else {
+			http.Error(reply, "<Error><Code>AccessDenied</Code></Error>", http.StatusForbidden)
+		}
+	}))
+	defer server.Close()
+	if result := harness.Zarrfs(t, "cat", "--endpoint-url", server.URL, "--no-sign-request", "s3://bucket", "a/c/0"); result.Stdout != string(marked("a", 1)) {
+		t.Errorf("%+v", result)
 	}
 }
 

@@ -23,6 +23,7 @@ func TestBuckets(t *testing.T) {
 			t.Run("group", func(t *testing.T) { checkGroup(t, b) })
 			t.Run("zip", func(t *testing.T) { checkZip(t, b) })
 			t.Run("references", func(t *testing.T) { checkReferences(t, b) })
+			t.Run("icechunk", func(t *testing.T) { checkIcechunk(t, b) })
 			t.Run("disk cache", func(t *testing.T) { checkDiskCache(t, b) })
 			if !b.cannotList {
 				t.Run("missing bucket", func(t *testing.T) { checkMissingBucket(t, b) })
