@@ -171,6 +171,7 @@ func TestAnOldRepositoryAtABucketsRoot(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 		key, ok := strings.CutPrefix(request.URL.Path, "/bucket//")
 		if data, err := os.ReadFile(filepath.Join(r.dir, key)); ok && err == nil {
+			reply.Header().Set("Content-Type", "application/octet-stream")
 			http.ServeContent(reply, request, "", modified, bytes.NewReader(data))
 		} else {
 			http.Error(reply, "<Error><Code>AccessDenied</Code></Error>", http.StatusForbidden)

@@ -37,8 +37,12 @@ func newWitness(t *testing.T) *witness {
 		w.seen = append(w.seen, credentials)
 		w.mu.Unlock()
 		if credentials == "" && strings.Contains(request.URL.Path, "private") {
+			status := http.StatusUnauthorized
+			if strings.HasPrefix(request.URL.Path, "/bucket/") {
+				status = http.StatusForbidden
+			}
 			reply.Header().Set("WWW-Authenticate", "Basic")
-			http.Error(reply, "", http.StatusUnauthorized)
+			http.Error(reply, "", status)
 			return
 		}
 		request.Header.Del("If-Match")

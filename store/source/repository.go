@@ -168,8 +168,9 @@ func (u unsigned) Stat(ctx context.Context, key string) (store.Info, error) {
 }
 
 func (u unsigned) explain(err error) error {
+	// A refusal that cannot mean absence, such as a 401, is known only by its words.
 	if err == nil || !errors.Is(err, store.ErrDenied) && !strings.Contains(err.Error(), "denied") {
 		return err
 	}
-	return fmt.Errorf("%w (virtual chunks are fetched without credentials; to use yours, pass --trust-target %s)", err, Redact(u.prefix))
+	return fmt.Errorf("%w (virtual chunks are fetched without credentials; to use yours, pass --trust-target %s)", store.NotAbsence(err), Redact(u.prefix))
 }
