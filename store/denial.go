@@ -24,7 +24,7 @@ func DenialIn(err error) (denial Denial, denied bool) {
 	return denial, denied || errors.Is(err, ErrDenied)
 }
 
-// AbsenceAdvice, followed by a status, ends the message of a denial that may mean absence.
+// AbsenceAdvice ends the message of a denial that may mean absence. The status follows it.
 const AbsenceAdvice = "; if this server answers so for absent keys, pass --absent-status"
 
 // NotAbsence is for the error of an object that must exist. It keeps the text but not the identity,

@@ -210,3 +210,15 @@ func TestASuspensionIsNotATimeout(t *testing.T) {
 		t.Errorf("a read timed out:\n%s", log)
 	}
 }
+
+// The name data.test is never looked up, since the proxy answers for it.
+func TestAProxyIsUsedAndItsRefusalNamed(t *testing.T) {
+	t.Parallel()
+	proxy := newSite(t)
+	values := putLine(proxy.put, "a.zarr/")
+	env := []string{"HTTP_PROXY=" + proxy.url, "HTTPS_PROXY=" + proxy.url, "NO_PROXY=", "no_proxy="}
+	wantOutput(t, cat(t, env, "http://data.test/a.zarr", "data.raw"), values)
+	proxy.set(page(http.StatusProxyAuthRequired))
+	wantFailure(t, cat(t, env, "http://data.test/a.zarr", "data.raw"), "Proxy Authentication Required")
+	wantFailure(t, cat(t, env, "https://data.test/a.zarr", "data.raw"), "the proxy refuses")
+}

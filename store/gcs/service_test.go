@@ -1,10 +1,12 @@
 package gcs
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -48,4 +50,16 @@ func signedIn(t *testing.T, refreshToken string) store.Store {
 func TestDefaultCredentialsSignRequests(t *testing.T) {
 	storetest.Want(t, signedIn(t, "valid"), "x", store.Request{}, []byte("Bearer granted for lab"))
 	_ = storetest.WantFailure(t, signedIn(t, "revoked"), "x", "credentials were rejected", "invalid_grant")
+}
+
+func TestANewLoginMendsARunningMount(t *testing.T) {
+	s := signedIn(t, "revoked")
+	_ = storetest.WantFailure(t, s, "x", "credentials were rejected")
+	file := os.Getenv("GOOGLE_APPLICATION_CREDENTIALS")
+	old, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	storetest.Writer(t, "/")(file, bytes.Replace(old, []byte("revoked"), []byte("valid"), 1))
+	storetest.Want(t, s, "x", store.Request{}, []byte("Bearer granted for lab"))
 }

@@ -124,7 +124,7 @@ func (l *login) keepCookies(response *http.Response) {
 		l.cookies = newJar()
 	}
 	l.cookies.SetCookies(response.Request.URL, response.Cookies())
-	l.received = append(l.received, response)
+	l.received = append(l.received, response) //nolint:bodyclose // Only its headers are kept.
 }
 
 // finish hands the cookies to the session. Those of a chain that gave way to another's login are

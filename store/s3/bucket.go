@@ -109,7 +109,7 @@ func (b *backend) Page(ctx context.Context, folder, token string) (remote.Page, 
 			return page, remote.Final("the server cut the listing short, and gave no token to continue it")
 		}
 	}
-	return page, remote.CheckListing(page, rawResponse(output.ResultMetadata))
+	return page, remote.CheckListing(page, rawResponse(output.ResultMetadata)) //nolint:bodyclose // The SDK has closed it.
 }
 
 func rawResponse(metadata middleware.Metadata) *http.Response {
