@@ -34,7 +34,7 @@ type bench struct {
 }
 
 var sections = []func(*bench){
-	firstRead, smallReads, remoteRead, secondRead, mountLatency, interfaces, otherShapes, manyReaders, smallMemory,
+	firstRead, smallReads, remoteRead, difficultHosts, secondRead, mountLatency, interfaces, otherShapes, manyReaders, smallMemory,
 	netCDFReads, netCDFTimeMean, formatSpeeds, codecsAndTypes, granuleMounts, granuleDay, stackSpeed, referenceMounts,
 	icechunkSpeed, icechunkManifests,
 }
