@@ -63,5 +63,8 @@ func (r repositoryInfo) text() []byte {
 		}
 		add("targets", place.Prefix)
 	}
+	if r.Error != "" {
+		add("error", r.Error)
+	}
 	return text
 }

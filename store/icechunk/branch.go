@@ -29,7 +29,7 @@ func (b *branch) Head(ctx context.Context) (store.Snapshot, error) {
 		if info, err := r.holder.Stat(ctx, b.key); err == nil && info.Same(b.seen) {
 			return b.head, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("Icechunk repository: %w", store.NotAbsence(err))
+			return nil, lost(err)
 		}
 	}
 	table, err := r.readRefs(ctx)

@@ -21,6 +21,8 @@ type Description struct {
 	Refs     []Ref   `json:"refs"`
 	Unlisted bool    `json:"unlisted,omitzero"`
 	Targets  []Place `json:"targets,omitzero"`
+	// Error says why the configuration, and so Targets, cannot be read.
+	Error string `json:"error,omitzero"`
 }
 
 // Place is where the repository says that virtual chunks may be, without any secrets.
@@ -39,9 +41,13 @@ func (s *Snapshot) Describe(ctx context.Context) (Description, error) {
 	if err := catch(func() {
 		d.Time, d.Message = time.UnixMicro(int64(h.root.Uint(snapshotTime, 8))).UTC(), string(h.root.Bytes(snapshotMessage, maxSettingBytes))
 	}); err != nil {
-		return d, s.blame(err)
+		return d, snapshotFile.blame(s.id, err)
 	}
-	for _, container := range r.config.Load().containers {
+	settings := r.config.Load()
+	if settings.err != nil {
+		d.Error = settings.err.Error()
+	}
+	for _, container := range settings.containers {
 		d.Targets = append(d.Targets, Place{store.Redact(container.Prefix), store.Redact(container.Endpoint)})
 	}
 	slices.SortFunc(d.Targets, func(a, b Place) int { return strings.Compare(a.Prefix, b.Prefix) })

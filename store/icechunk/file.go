@@ -49,6 +49,38 @@ type contentError struct{ error }
 
 func (e contentError) Unwrap() error { return e.error }
 
+// key returns the key of a snapshot or a manifest.
+func (t fileType) key(id objectID) string {
+	if t == snapshotFile {
+		return "snapshots/" + id.String()
+	}
+	return "manifests/" + id.String()
+}
+
+// blame names the snapshot or manifest in which damage was found after it had been loaded.
+func (t fileType) blame(id objectID, err error) error {
+	if err == nil {
+		return nil
+	}
+	return lost(fmt.Errorf("%s: %w", t.key(id), err))
+}
+
+// lost is for the error of one of the repository's own files, which must never pass for an absent chunk.
+func lost(err error) error {
+	return fmt.Errorf("in the Icechunk repository: %w", store.NotAbsence(err))
+}
+
+// loadFile returns a snapshot or a manifest from the cache. parse charges what it builds beside the file.
+func loadFile[T any](ctx context.Context, r *repository, from *lru, kind fileType, id objectID, parse func(*flat.Buffer, objectID, func(int64)) T) (T, error) {
+	return cached(ctx, from, fileKey{r, id}, func(e *entry) (T, error) {
+		value, _, err := readFile(r.alive, r, kind.key(id), kind, e, func(b *flat.Buffer) T { return parse(b, id, e.add) })
+		if err != nil {
+			err = lost(err)
+		}
+		return value, err
+	})
+}
+
 // readFile decodes a file, whose pages it charges to an entry, and parses it. It reads the file again
 // if it was replaced meanwhile, or if a cache on the way may have damaged it.
 func readFile[T any](ctx context.Context, r *repository, key string, kind fileType, e *entry, parse func(*flat.Buffer) T) (value T, info store.Info, err error) {

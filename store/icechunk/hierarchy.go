@@ -2,12 +2,10 @@ package icechunk
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 
-	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/icechunk/internal/flat"
 )
 
@@ -33,15 +31,7 @@ type array struct {
 }
 
 func (r *repository) hierarchy(ctx context.Context, id objectID) (*hierarchy, error) {
-	return cached(ctx, r.Cache.snapshots, fileKey{r, id}, func(e *entry) (*hierarchy, error) {
-		h, _, err := readFile(r.alive, r, "snapshots/"+id.String(), snapshotFile, e, func(b *flat.Buffer) *hierarchy {
-			return parseHierarchy(b, id, e.add)
-		})
-		if err != nil {
-			return nil, fmt.Errorf("Icechunk snapshot: %w", store.NotAbsence(err))
-		}
-		return h, nil
-	})
+	return loadFile(ctx, r, r.Cache.snapshots, snapshotFile, id, parseHierarchy)
 }
 
 func checkID(root flat.Table, want objectID) {

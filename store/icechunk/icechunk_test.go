@@ -7,6 +7,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -184,6 +185,9 @@ virtual_chunk_containers:
 	_ = storetest.WantFailure(t, s, "v/c/0", "configuration", "yaml")
 	_ = storetest.WantFailure(t, s, "v/c/1", "configuration", "yaml")
 	storetest.Want(t, s, "v/c/2", store.Request{}, []byte("in"))
+	if d, err := s.Describe(t.Context()); err != nil || !strings.Contains(d.Error, "yaml") {
+		t.Errorf("%+v, %v", d, err)
+	}
 }
 
 // cachingProxy gives damaged manifests until it is asked to reload, and cannot list.

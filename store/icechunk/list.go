@@ -42,7 +42,7 @@ func (s *Snapshot) list(ctx context.Context, folder string, emit func(name strin
 	start, ok := parseIndices(rest)
 	switch {
 	case a.err != nil:
-		return s.blame(a.err)
+		return snapshotFile.blame(s.id, a.err)
 	case rest == "":
 		if len(a.extents) > 0 {
 			emit("c", a.rank > 0)
@@ -72,7 +72,7 @@ func (r *repository) indicesAfter(ctx context.Context, a *array, start []uint32)
 		}
 		indices, err := m.indicesAfter(a, start)
 		if err != nil {
-			return nil, blameManifest(e.manifest, err)
+			return nil, manifestFile.blame(e.manifest, err)
 		}
 		for _, index := range indices {
 			if e.own[len(start):].holds([]uint32{index}) {

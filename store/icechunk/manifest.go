@@ -3,7 +3,6 @@ package icechunk
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"sort"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/icechunk/internal/flat"
 	"github.com/zarrfs/zarrfs/store/target"
 )
@@ -34,15 +32,7 @@ type location struct {
 }
 
 func (r *repository) manifest(ctx context.Context, id objectID) (*manifest, error) {
-	return cached(ctx, r.Cache.manifests, fileKey{r, id}, func(e *entry) (*manifest, error) {
-		m, _, err := readFile(r.alive, r, "manifests/"+id.String(), manifestFile, e, func(b *flat.Buffer) *manifest {
-			return parseManifest(b, id, e.add)
-		})
-		if err != nil {
-			return nil, fmt.Errorf("Icechunk manifest: %w", store.NotAbsence(err))
-		}
-		return m, nil
-	})
+	return loadFile(ctx, r, r.Cache.manifests, manifestFile, id, parseManifest)
 }
 
 func parseManifest(buffer *flat.Buffer, id objectID, charge func(bytes int64)) *manifest {

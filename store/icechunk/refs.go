@@ -63,7 +63,7 @@ func (r *repository) readRefs(ctx context.Context) (refTable, error) {
 		return table, nil
 	}
 	if _, damaged := errors.AsType[contentError](err); damaged {
-		return nil, fmt.Errorf("Icechunk repository: %w", err)
+		return nil, lost(err)
 	}
 	mainErr := <-oldErr
 	switch {
@@ -72,7 +72,7 @@ func (r *repository) readRefs(ctx context.Context) (refTable, error) {
 	case old.main == "":
 		return nil, &NotRepositoryError{store.NotAbsence(err)}
 	case !isAbsent(r.holder, err):
-		return nil, fmt.Errorf("Icechunk repository: %w", store.NotAbsence(err))
+		return nil, lost(err)
 	}
 	return old, nil
 }

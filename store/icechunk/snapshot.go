@@ -85,9 +85,9 @@ func (r *repository) getNative(ctx context.Context, at location, request store.R
 	data, file, err := r.holder.Get(ctx, key, request)
 	switch {
 	case err != nil:
-		return nil, info, fmt.Errorf("Icechunk chunk file: %w", store.NotAbsence(err))
+		return nil, info, lost(err)
 	case file.Size < at.Offset+at.Length:
-		return nil, info, fmt.Errorf("Icechunk chunk file %s has %d bytes, too few for %d from offset %d", key, file.Size, at.Length, at.Offset)
+		return nil, info, lost(fmt.Errorf("%s has %d bytes, too few for %d from offset %d", key, file.Size, at.Length, at.Offset))
 	}
 	return data, info, nil
 }
@@ -107,7 +107,7 @@ func (s *Snapshot) locate(ctx context.Context, key string) (at location, err err
 			return at, store.ErrNotFound
 		}
 		err := catch(func() { at = inline(n.table.Bytes(nodeDocument, maxValueBytes)) })
-		return at, s.blame(err)
+		return at, snapshotFile.blame(s.id, err)
 	}
 	a, rest := h.arrayAround(key)
 	if a == nil {
@@ -118,24 +118,13 @@ func (s *Snapshot) locate(ctx context.Context, key string) (at location, err err
 	case !ok || rest == "":
 		return at, store.ErrNotFound
 	case a.err != nil:
-		return at, s.blame(a.err)
+		return at, snapshotFile.blame(s.id, a.err)
 	case a.rank == 0 && rest == "0": // as the key encoding "v2" spells it
 		indices = nil
 	case len(indices) != a.rank:
 		return at, fmt.Errorf("the key has %d indices, and the snapshot gives its array %d axes", len(indices), a.rank)
 	}
 	return s.repository.locateChunk(ctx, a, indices)
-}
-
-func (s *Snapshot) blame(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("Icechunk snapshot: snapshots/%s: %w", s.id, err)
-}
-
-func blameManifest(id objectID, err error) error {
-	return fmt.Errorf("Icechunk manifest: manifests/%s: %w", id, err)
 }
 
 // parseIndices reads the part of a chunk's key that follows its array's path. Icechunk knows chunks by
@@ -170,7 +159,7 @@ func (r *repository) locateChunk(ctx context.Context, a *array, indices []uint32
 	at, found, err := m.find(a, indices)
 	switch {
 	case err != nil:
-		return at, blameManifest(e.manifest, err)
+		return at, manifestFile.blame(e.manifest, err)
 	case !found:
 		return at, store.ErrNotFound
 	}

@@ -170,7 +170,7 @@ func Fail(format string, arguments ...any) {
 	panic(damage{fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, arguments...))})
 }
 
-// Catch, when deferred, stores the error of a Fail.
+// Catch stores the error of a Fail. It must be deferred.
 func Catch(err *error) {
 	switch cause := recover().(type) {
 	case nil:
