@@ -23,16 +23,28 @@ func (r *Reader) readImage(ctx context.Context, s *subject) error {
 			if level < 0 {
 				continue
 			}
-			if s.readOMEAxes(image, level) {
-				s.readOmero(omeAttributes(group.Attributes).Object("omero"))
-				if err := r.readOMEXML(ctx, s, s.ancestors[i:]); err != nil {
-					return err
-				}
+			// Where images are stacked, their metadata describes all axes but the new first one.
+			all := s.Axes
+			if _, err := image.axes(level, len(all)); err != nil && s.Stored == nil && len(all) > 0 {
+				s.Axes = all[1:]
 			}
-			return r.readNIfTI(ctx, s, group, image, level)
+			err := r.readLevel(ctx, s, s.ancestors[i:], image, level)
+			s.Axes = slices.Concat(all[:len(all)-len(s.Axes)], s.Axes)
+			return err
 		}
 	}
 	return nil
+}
+
+// readLevel reads one level of an image. groups are the image's group and those above it.
+func (r *Reader) readLevel(ctx context.Context, s *subject, groups []Member, image omeImage, level int) error {
+	if s.readOMEAxes(image, level) {
+		s.readOmero(omeAttributes(groups[0].Attributes).Object("omero"))
+		if err := r.readOMEXML(ctx, s, groups); err != nil {
+			return err
+		}
+	}
+	return r.readNIfTI(ctx, s, groups[0], image, level)
 }
 
 // imageLevels finds the levels of an image's group, finest first. It gives none for any other group.
@@ -61,6 +73,9 @@ func inferImage(s *subject) {
 		}
 	}
 	s.readVoxelSize()
+	channels := s.Channels
+	s.Channels = nil
+	s.addChannels(conventionOME, channels) // the channel axis may have become known only now
 	s.inferColour()
 }
 

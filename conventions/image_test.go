@@ -17,6 +17,7 @@ import (
 	"github.com/zarrfs/zarrfs/conventions/niftiheader"
 	"github.com/zarrfs/zarrfs/store/storetest"
 	"github.com/zarrfs/zarrfs/zarrcore"
+	"github.com/zarrfs/zarrfs/zarrcore/join"
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
 
@@ -122,6 +123,19 @@ func TestOMEAxesOfEachVersion(t *testing.T) {
 		{shape: "2,3", group: multiscale(planeAxes, intoOwn), own: `"_ARRAY_DIMENSIONS":["x","y"]`,
 			want: "x y ! OME-Zarr: the image has its axes in another order than the level's dimension names"},
 	})
+}
+
+func TestStackedImagesKeepTheirAxes(t *testing.T) {
+	c := imageCase{shape: "2,3", group: multiscale(planeAxes, intoOwn) + `,"omero":{"channels":[{"label":"DAPI"}]}`}
+	parts := []join.Part{{Name: "a", Tree: imageTree(c.store())}, {Name: "b", Tree: imageTree(c.store())}}
+	for dimension, want := range map[string]string{
+		"time": "time y*2nm x*3nm DAPI#000000",
+		"c":    "channel y*2nm x*3nm ! OME-Zarr: 1 channels are described, but the image has 2",
+	} {
+		if got := summarise(t, join.New(parts, join.Options{Dimension: dimension, Stack: true})); got != want {
+			t.Errorf("along %s: got %s, want %s", dimension, got, want)
+		}
+	}
 }
 
 func TestVoxelSizes(t *testing.T) {

@@ -125,7 +125,8 @@ def check_openslide(case: Case) -> None:
     assert oblong["tiff.ResolutionUnit"] == "centimeter"
     one_plane = case.file("bare/film", "slide.tif", "4+1")
     assert_same(region(one_plane, 0, 20, 30), case.source("bare/film")[4, 1], one_plane)
-    assert_same(region(case.file("bare/rgb", "slide.tif", "..16+..16"), 0, 16, 16), case.source("bare/rgb")[:16, :16], "")
+    tiny = case.file("bare/rgb", "slide.tif", "..16+..16")
+    assert_same(region(tiny, 0, 16, 16), case.source("bare/rgb")[:16, :16], tiny)
     assert "openslide.mpp-x" not in properties(one_plane)
     with case.file("bare/huge", "slide.tif").open("rb") as huge:  # the last pixel is in the padded last tile
         assert huge.seek(-512 * 512 * 3, os.SEEK_END) > 10**13 and bytes(SLIDE_LAST) in huge.read()

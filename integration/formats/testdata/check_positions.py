@@ -64,7 +64,8 @@ def write(folder: Path, v: Volume) -> None:
     def by_axis(of_space: Values, otherwise: float) -> list[float]:
         return [float(of_space["xyz".index(name)]) if name in "xyz" else otherwise for name in v.names]
 
-    axes, scale, translation = ome_axes(v.names, "millimeter"), by_axis(v.affine.diagonal(), 1), by_axis(v.affine[:, 3], 0)
+    axes = ome_axes(v.names, "millimeter")
+    scale, translation = by_axis(v.affine.diagonal(), 1), by_axis(v.affine[:, 3], 0)
     if v.convention in ("nifti", "oblique"):
         voxels = v.values.transpose([v.names.index(name) for name in "xyztc" if name in v.names])
         image = nibabel.Nifti1Image(voxels, v.affine)
@@ -97,7 +98,8 @@ def write(folder: Path, v: Volume) -> None:
         add_array(group, "0", v.values, dimension_names=list(v.names))
         for name, length, step, origin in zip(v.names, v.values.shape, scale, translation, strict=True):
             if name in "xyz":
-                add_array(group, name, origin + step * np.arange(length), dimension_names=[name], attributes={"units": "mm"})
+                positions = origin + step * np.arange(length)
+                add_array(group, name, positions, dimension_names=[name], attributes={"units": "mm"})
     else:
         write_image(folder, axes, [(v.values, scale, translation)], v.convention)
 
@@ -120,7 +122,8 @@ def ask_teem(path: Path) -> tuple[Values, Values]:
     run("teem-unu", "save", "-i", path, "-f", "nrrd", "-o", copy)
     numbers, header = nrrd.read(str(copy))
     assert header["space units"] == ["mm"] * 3
-    return numbers, np.nan_to_num(header["space directions"]).T @ every_index(numbers.shape) + header["space origin"][:, None]
+    directions = np.nan_to_num(header["space directions"]).T
+    return numbers, directions @ every_index(numbers.shape) + header["space origin"][:, None]
 
 
 def ask_mrcfile(path: Path) -> tuple[Values, Values]:
@@ -160,9 +163,9 @@ def compare(folder: Path, v: Volume, rng: np.random.Generator) -> set[str]:
     readers: dict[str, Callable[[Path], tuple[Values, Values]]] = {"nii": ask_nibabel, "nrrd": ask_teem}
     steps = v.affine.diagonal()[:3]
     flat = dropped in ("x", "y") or dropped == "z" and v.convention in ORIENTED
-    if len(v.names) - len(dropped) <= 4 and v.convention not in ("oblique", "affine") and not flat:
-        if dropped != "z" or len(v.names) == 3:
-            readers["mrc"] = ask_mrcfile
+    one_volume = len(v.names) == 3 if dropped == "z" else len(v.names) - len(dropped) <= 4
+    if one_volume and v.convention not in ("oblique", "affine") and not flat:
+        readers["mrc"] = ask_mrcfile
     if v.convention not in ORIENTED and not flat and min(steps[:2]) > 0:
         readers["ome.tif"] = ask_ome_xml
         if steps[2] > 0:

@@ -12,7 +12,7 @@ import numpy as np
 import zarr
 from formats_case import Values
 
-NAMES = ["DAPI \"5'\" <éα>", "GFP &#65; more", "Cy5"]
+NAMES = ['DAPI "5\'" <éα>', "GFP &#65; more", "Cy5"]
 COLOURS = ["0000FF", "00FF00", "FF8000"]
 RANGES = [(100, 1500), (0, 4000), (250, 900)]
 TYPES = {"t": "time", "c": "channel"}
