@@ -130,7 +130,7 @@ func TestStackedImagesKeepTheirAxes(t *testing.T) {
 	parts := []join.Part{{Name: "a", Tree: imageTree(c.store())}, {Name: "b", Tree: imageTree(c.store())}}
 	for dimension, want := range map[string]string{
 		"time": "time y*2nm x*3nm DAPI#000000",
-		"c":    "channel y*2nm x*3nm ! OME-Zarr: 1 channels are described, but the image has 2",
+		"c":    "channel y*2nm x*3nm ! OME-Zarr: the number of channels is given as 1, but is 2",
 	} {
 		if got := summarise(t, join.New(parts, join.Options{Dimension: dimension, Stack: true})); got != want {
 			t.Errorf("along %s: got %s, want %s", dimension, got, want)
@@ -172,7 +172,7 @@ func TestColourAndUnnamedAxes(t *testing.T) {
 		{shape: "3,8,8", dataType: "|u1", group: coloured(first, "FF0000", "#00ff00", "0000FF"), want: "channel y x #ff0000 #00ff00 #0000ff colour"},
 		{shape: "3,8,8", group: coloured(first, "FF0000", "00FF00", "0000FF"), want: "channel y x #ff0000 #00ff00 #0000ff"},
 		{shape: "8,8,3", dataType: "|u1", group: coloured(last, "0000FF", "00FF00", "FF0000"), want: "y x channel #0000ff #00ff00 #ff0000"},
-		{shape: "3,8,8", group: coloured(first, "FF0000"), want: "channel y x ! OME-Zarr: 1 channels are described, but the image has 3"},
+		{shape: "3,8,8", group: coloured(first, "FF0000"), want: "channel y x ! OME-Zarr: the number of channels is given as 1, but is 3"},
 		{shape: "1,8,8", group: coloured(first, "red"), want: `channel y x #000000 ! OME-Zarr: the colour "red" is not six hexadecimal digits`},
 	})
 }
@@ -193,7 +193,7 @@ func TestChannelsFromOMEXML(t *testing.T) {
 	for content, want := range map[string]string{
 		document("\ufeff", named): wantNamed, latin: wantNamed, wide: wantNamed,
 		document("", `<ome:Channel SamplesPerPixel="3"/>`): "channel y x #ff0000 #00ff00 #0000ff colour",
-		document("", `<ome:Channel Name="a"/>`):            "channel y x ! OME-XML: 1 channels are described, but the image has 3",
+		document("", `<ome:Channel Name="a"/>`):            "channel y x ! OME-XML: the number of channels is given as 1, but is 3",
 		"<OME/>":                                           "channel y x ! OME-XML: OME/METADATA.ome.xml describes 0 images, but this is image 1",
 		"<OME><Image>":                                     "channel y x ! OME-XML: OME/METADATA.ome.xml: XML syntax error on line 1: unexpected EOF",
 	} {

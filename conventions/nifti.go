@@ -49,6 +49,12 @@ func (r *Reader) readNIfTI(ctx context.Context, s *subject, group Member, image 
 		header, err = niftiheader.Parse(data)
 	}
 	if err == nil {
+		if nodes, err = r.Nodes(ctx, path.Join(group.Path, image.levels[0])); err != nil {
+			return err
+		}
+		err = s.checkVoxelCounts(header, nodes[0])
+	}
+	if err == nil {
 		err = s.applyNIfTI(header, image, level)
 	}
 	if err != nil {
@@ -72,6 +78,20 @@ func (r *Reader) readHeaderArray(ctx context.Context, header Member) ([]byte, er
 	}
 	r.record(Input{Path: header.Path, Fingerprint: maphash.Bytes(headerSeed, data), Footprint: size, Expires: reading.Ledger().Expires()})
 	return data, nil
+}
+
+// checkVoxelCounts fails if a header is not that of the finest level, where the store has that level.
+func (s *subject) checkVoxelCounts(h *niftiheader.Header, finest *tree.Node) error {
+	for _, a := range s.Axes {
+		place := 1 + int(a.Role-RoleX)
+		if !a.Role.Spatial() || int64(place) > h.Dim[0] || finest == nil || finest.Array == nil || a.Stored.Axis >= len(finest.Array.Shape) {
+			continue
+		}
+		if length := finest.Array.Shape[a.Stored.Axis]; h.Dim[place] != length {
+			return fmt.Errorf("it has %d voxels along %s, but the image has %d", h.Dim[place], a.Role, length)
+		}
+	}
+	return nil
 }
 
 func (s *subject) applyNIfTI(h *niftiheader.Header, image omeImage, level int) error {
@@ -102,8 +122,6 @@ func (s *subject) applyNIfTI(h *niftiheader.Header, image omeImage, level int) e
 			unit = h.Unit(niftiheader.TimeUnitMask)
 		} else if !a.Role.Spatial() {
 			continue
-		} else if level == 0 && int64(place) <= h.Dim[0] && h.Dim[place] != a.Length {
-			return fmt.Errorf("it has %d voxels along %s, but the image has %d", h.Dim[place], a.Role, a.Length)
 		}
 		o = o.resampled(a.Role, start, step)
 		// Without a unit of its own, the header says no more about the size of a voxel than OME-Zarr does.

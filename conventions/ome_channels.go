@@ -30,7 +30,7 @@ func (s *subject) addChannels(convention string, channels []Channel) {
 	switch {
 	case len(channels) == 0:
 	case int64(len(channels)) != count:
-		s.unusable(convention, "%d channels are described, but the image has %d", len(channels), count)
+		s.unusable(convention, "the number of channels is given as %d, but is %d", len(channels), count)
 	case s.Channels == nil:
 		s.Channels = slices.Clone(channels)
 	default:

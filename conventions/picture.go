@@ -1,7 +1,10 @@
 package conventions
 
 import (
+	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/zarrfs/zarrfs/conventions/niftiheader"
 	"github.com/zarrfs/zarrfs/zarrcore"
@@ -52,6 +55,30 @@ type Orientation struct {
 	Unit  string
 	// Anatomical says that positions rise to the subject's right, front and top, in that order.
 	Anatomical bool
+}
+
+// String gives the matrix, and the directions to which x, y and z come nearest. It is "" for no orientation.
+func (o *Orientation) String() string {
+	if o == nil {
+		return ""
+	}
+	text := strings.TrimSpace(fmt.Sprintf("%.6g %s", o.Matrix, o.Unit))
+	if !o.Anatomical {
+		return text
+	}
+	var letters []byte
+	for column := range o.Matrix {
+		nearest := 0
+		for row := range o.Matrix {
+			if math.Abs(o.Matrix[row][column]) > math.Abs(o.Matrix[nearest][column]) {
+				nearest = row
+			}
+		}
+		if letters = append(letters, "RAS"[nearest]); o.Matrix[nearest][column] < 0 {
+			letters[column] = "LPI"[nearest]
+		}
+	}
+	return fmt.Sprintf("%s, %s", letters, text)
 }
 
 func (o *Orientation) resampled(role Role, start, step float64) *Orientation {

@@ -16,16 +16,17 @@ type Summary struct {
 	Axes []AxisSummary `json:"axes,omitzero"`
 	CRS  string        `json:"crs,omitzero"`
 	// Transform is in GDAL's order, for rows and columns in their stored direction.
-	Transform  []float64 `json:"transform,omitzero"`
-	Unit       string    `json:"unit,omitzero"`
-	Calendar   string    `json:"calendar,omitzero"`
-	Missing    []string  `json:"missing,omitzero"`
-	Scale      float64   `json:"scale_factor,omitzero"`
-	Offset     float64   `json:"add_offset,omitzero"`
-	Channels   []string  `json:"channels,omitzero"`
-	Colour     bool      `json:"colour,omitzero"`
-	Companions []string  `json:"companions,omitzero"`
-	Problems   []string  `json:"problems,omitzero"`
+	Transform   []float64 `json:"transform,omitzero"`
+	Orientation string    `json:"orientation,omitzero"`
+	Unit        string    `json:"unit,omitzero"`
+	Calendar    string    `json:"calendar,omitzero"`
+	Missing     []string  `json:"missing,omitzero"`
+	Scale       float64   `json:"scale_factor,omitzero"`
+	Offset      float64   `json:"add_offset,omitzero"`
+	Channels    []string  `json:"channels,omitzero"`
+	Colour      bool      `json:"colour,omitzero"`
+	Companions  []string  `json:"companions,omitzero"`
+	Problems    []string  `json:"problems,omitzero"`
 }
 
 // AxisSummary has the coordinates of an axis's first and last elements.
@@ -41,7 +42,7 @@ type AxisSummary struct {
 // Summarize reads the ends of each coordinate, and all of a map's x and y. What cannot be read is among the problems.
 func (m *Model) Summarize(r *zarrcore.Reading) Summary {
 	v := m.Values
-	s := Summary{Unit: v.Unit, Colour: m.Colour}
+	s := Summary{Unit: v.Unit, Colour: m.Colour, Orientation: m.Orientation.String()}
 	for _, p := range m.Problems {
 		s.Problems = append(s.Problems, p.String())
 	}
@@ -123,7 +124,8 @@ func (s Summary) Lines() (lines [][2]string) {
 		channels = strings.TrimSpace(channels + " (colour)")
 	}
 	lines = append(lines, [][2]string{
-		{"CRS", s.CRS}, {"transform", strings.Join(transform, ", ")}, {"values", strings.Join(values, "; ")},
+		{"CRS", s.CRS}, {"transform", strings.Join(transform, ", ")}, {"orientation", s.Orientation},
+		{"values", strings.Join(values, "; ")},
 		{"channels", channels}, {"companions", strings.Join(s.Companions, ", ")},
 	}...)
 	for _, problem := range s.Problems {

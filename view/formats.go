@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/view/arrange"
 	"github.com/zarrfs/zarrfs/view/csv"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/jsonl"
@@ -45,6 +47,8 @@ type format struct {
 	build      func(dataset.Context, dataset.Variable) (layout.Layout, error)
 	// offered is nil unless coordinates decide whether there is a file, which is then all that a listing reads.
 	offered func(*zarrcore.Reading, dataset.Variable) bool
+	// objection, unless nil, gives the reason why a format that fits would lose what an array means.
+	objection func(*conventions.Model) error
 	// buildPyramid is nil unless the format can hold several levels.
 	buildPyramid pyramidBuilder
 }
@@ -75,9 +79,9 @@ var formats = []format{
 	{extension: extensionGeoTIFF, listed: true, fits: described(fixedSize), offered: tiff.HasGeo, build: tiff.BuildGeo},
 	pyramidFormat("ome.tif", described(tiff.FitsOME), tiff.BuildOME),
 	pyramidFormat(extensionSlide, tiff.FitsSlide, tiff.BuildSlide),
-	{extension: "nii", fits: nifti.Fits, build: nifti.Build},
-	{extension: "mrc", fits: mrc.Fits, build: mrc.Build},
-	{extension: "nrrd", fits: described(nrrd.Fits), build: nrrd.Build},
+	{extension: "nii", fits: nifti.Fits, objection: arrange.CheckOrientation, build: nifti.Build},
+	{extension: "mrc", fits: mrc.Fits, objection: mrc.CheckOrientation, build: mrc.Build},
+	{extension: "nrrd", fits: nrrd.Fits, objection: arrange.CheckOrientation, build: nrrd.Build},
 	{extension: "csv", valuesOnly: true, readsAll: true, fits: described(csv.Fits), build: csv.Build},
 	{extension: "png", readsAll: true, fits: png.Fits, build: png.Build},
 }
@@ -117,6 +121,7 @@ func (v *View) arrayFiles(ctx context.Context, at place, onlyListed bool) (names
 	for _, f := range formats {
 		dear := f.readsAll && tooManyToList(d.Shape) || f.extension == extensionNetCDF && netcdf.StringCount(d) > maxListedValues
 		if (!onlyListed || !dear && (f.listed || v.askedToList(f.extension))) && f.fits(shown) &&
+			(f.objection == nil || f.objection(shown.Model) == nil) &&
 			(f.offered == nil || f.offered(zarrcore.NewReading(ctx), shown)) {
 			names = append(names, f.fileName())
 		}

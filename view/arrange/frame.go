@@ -21,10 +21,18 @@ type Frame struct {
 	Placed bool
 }
 
-// NewFrame finds the frame of an array. It fails if the store has an orientation that cannot be used.
-func NewFrame(m *conventions.Model) (Frame, error) {
+// CheckOrientation fails if the store has an orientation that cannot be used.
+func CheckOrientation(m *conventions.Model) error {
 	if problem, ok := m.OrientationProblem(); ok {
-		return Frame{}, errors.New(problem.String())
+		return errors.New(problem.String())
+	}
+	return nil
+}
+
+// NewFrame finds the frame of an array.
+func NewFrame(m *conventions.Model) (Frame, error) {
+	if err := CheckOrientation(m); err != nil {
+		return Frame{}, err
 	}
 	axes, roles := Space(m)
 	var byRole [3]conventions.Axis

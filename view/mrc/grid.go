@@ -20,6 +20,12 @@ type grid struct {
 
 var errOblique = errors.New("the volume is turned or sheared in its space, which MRC cannot say; use data.nii or data.nrrd")
 
+// CheckOrientation fails if MRC cannot place an array that fits it.
+func CheckOrientation(m *conventions.Model) error {
+	_, err := newGrid(m)
+	return err
+}
+
 func newGrid(m *conventions.Model) (g grid, err error) {
 	frame, err := arrange.NewFrame(m)
 	if err != nil {

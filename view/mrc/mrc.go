@@ -66,10 +66,11 @@ func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := arrange.WithSteps(c, v.Model, arrange.Lengths)
+	m, err := arrange.WithCoordinates(c, v.Model, arrange.Lengths)
 	if err != nil {
 		return nil, err
 	}
+	v.Model = m
 	g, err := newGrid(m)
 	if err != nil {
 		return nil, sample.Refusal(err)

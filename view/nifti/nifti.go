@@ -40,10 +40,11 @@ func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := arrange.WithSteps(c, v.Model, arrange.AnyUnit)
+	m, err := arrange.WithCoordinates(c, v.Model, arrange.AnyUnit)
 	if err != nil {
 		return nil, err
 	}
+	v.Model = m
 	frame, err := arrange.NewFrame(m)
 	if err != nil {
 		return nil, sample.Refusal(err)

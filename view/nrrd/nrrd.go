@@ -14,7 +14,6 @@ import (
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/sample"
-	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
 // The data starts at a multiple of this, so that a program can map it as an array of any type.
@@ -31,7 +30,7 @@ var format = sample.Format[string]{
 }
 
 // Fits reports whether an array has a data.nrrd.
-func Fits(d *meta.Description) bool { return format.Fits(d) }
+func Fits(v dataset.Variable) bool { return format.Fits(&v.Array.Description) }
 
 // Build lays a variable out as NRRD.
 func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
@@ -39,10 +38,11 @@ func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := arrange.WithSteps(c, v.Model, arrange.AnyUnit)
+	m, err := arrange.WithCoordinates(c, v.Model, arrange.AnyUnit)
 	if err != nil {
 		return nil, err
 	}
+	v.Model = m
 	frame, err := arrange.NewFrame(m)
 	if err != nil {
 		return nil, sample.Refusal(err)

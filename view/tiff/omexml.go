@@ -158,6 +158,7 @@ func omeChannels(h hyperstack) []omeChannel {
 // annotationPairs carry what OME has no place for: the marker, the packing, and the name of the axis in each role.
 func annotationPairs(v dataset.Variable, h hyperstack) []omePair {
 	var pairs []omePair
+	v.Model = h.Model
 	for _, fact := range sample.Facts(v) {
 		if fact.Name != sample.ChannelsFact || h.channels() == nil {
 			pairs = append(pairs, omePair{fact.Name, fact.Value})

@@ -44,7 +44,7 @@ func tiledFile(c dataset.Context, levels []dataset.Variable, cut tiler) (f file,
 	if err != nil {
 		return f, h, nil, err
 	}
-	m, err := arrange.WithSteps(c, full.Model, arrange.Lengths)
+	m, err := arrange.WithCoordinates(c, full.Model, arrange.Lengths)
 	if err != nil {
 		return f, h, nil, err
 	}

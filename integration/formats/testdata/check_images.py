@@ -48,6 +48,7 @@ def check_bioformats(case: Case) -> None:
         "bare/rgba/data": [in_order(case.source("bare/rgba"), "yxc")],
         "bare/film/data": [in_order(case.source("bare/film"), "tzyxc")],
         "bare/floats/data": [in_order(case.source("bare/floats"), "yxc")],
+        "bare/stains/data": [in_order(case.source("bare/stains"), "cyx")],
         "collection/second/data": levels("collection/second", "cyx"),
         "scans/one/data": [in_order(case.source(f"scans/one/{level}"), "tzyx") for level in range(1)],
     }
@@ -67,6 +68,7 @@ def check_bioformats(case: Case) -> None:
     assert known["tczyx/1/data@z=3+x=2....3"]["last"][1:] == ["3.0 µm", "20.0 µm", "1002.6 µm"]
     samples = [known[f"{name}/data"]["samples"][0] for name in ("planar", "interleaved", "deep", "bare/rgba")]
     assert samples == ["3", "3", "3", "4"], samples
+    assert known["bare/stains/data"]["names"] == ["DAPI", "GFP"]
     series = known["collection/second/data"]
     assert series["names"] == ["two µ", "two 2"] and series["colours"][0] == "FF0000", series
     assert not (case.mount / "tczyx/data@x=0..8.ome.tif").exists()
@@ -173,7 +175,7 @@ def check_nifti_zarr(case: Case) -> None:
             assert image.header["slice_code"] == (level == 0 and not selection)
         np.testing.assert_allclose([image.header["toffset"], image.header.get_zooms()[3]], [2.8, 1.6], rtol=1e-6)
     for name in "damaged", "mismatched":
-        case.assert_absent("nii", [f"scans/{name}/0"])
+        case.assert_absent("nii", [f"scans/{name}/0", f"scans/{name}/1"])
         assert_same(tifffile.imread(case.file(f"scans/{name}/0", "tif")), case.source(f"scans/{name}/0"), name)
     case.assert_absent("mrc", ["scans/one/0"])
     log = (case.mount / ".zarrfs/errors.log").read_text()

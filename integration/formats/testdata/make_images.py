@@ -124,6 +124,8 @@ def add_slides(folder: Path) -> None:
     marked = noise("uint8", 20, 30, 3)
     marked[0, 0], marked[0, 1] = 255, (255, 0, 0)
     add_array(bare, "marked", marked, attributes={"_FillValue": 255})
+    add_array(bare, "stains", noise("uint16", 2, 20, 30), dimension_names=["channel", "y", "x"])
+    bare.create_array("channel", shape=(2,), dtype=str, dimension_names=["channel"])[:] = np.array(["DAPI", "GFP"])
     packing: dict[str, Any] = {"scale_factor": -0.5, "add_offset": 280, "units": "K"}
     add_array(bare, "packed", noise("int16", 2, 20, 30) - 100, attributes=packing)
     huge = bare.create_array("huge", shape=(1_800_000, 1_900_000, 3), dtype="uint8", chunks=(512, 512, 3))

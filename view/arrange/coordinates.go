@@ -24,9 +24,9 @@ func AnyUnit(a conventions.Axis) bool {
 	return a.Role != conventions.RoleChannel
 }
 
-// WithSteps is a model in which the chosen axes with coordinate arrays have an origin and a step, if those are evenly
-// spaced. The other axes with such arrays have neither.
-func WithSteps(c dataset.Context, m *conventions.Model, chosen func(conventions.Axis) bool) (*conventions.Model, error) {
+// WithCoordinates is a model in which the chosen axes with coordinate arrays have an origin and a step, if those are evenly
+// spaced. The other axes with such arrays have neither. A coordinate of text names the channels.
+func WithCoordinates(c dataset.Context, m *conventions.Model, chosen func(conventions.Axis) bool) (*conventions.Model, error) {
 	result := *m
 	result.Axes, result.Dropped = slices.Clone(m.Axes), slices.Clone(m.Dropped)
 	for _, axes := range [][]conventions.Axis{result.Axes, result.Dropped} {
@@ -35,6 +35,11 @@ func WithSteps(c dataset.Context, m *conventions.Model, chosen func(conventions.
 				continue
 			}
 			axes[i].Origin, axes[i].Step, axes[i].HasOrigin = 0, 0, false
+			if a.Role == conventions.RoleChannel {
+				if err := nameChannels(c, &result, a); err != nil {
+					return nil, err
+				}
+			}
 			if !chosen(a) {
 				continue
 			}
@@ -53,4 +58,16 @@ func WithSteps(c dataset.Context, m *conventions.Model, chosen func(conventions.
 		}
 	}
 	return &result, nil
+}
+
+func nameChannels(c dataset.Context, m *conventions.Model, axis conventions.Axis) error {
+	const mostChannels = 4096
+	if m.Channels != nil || axis.Length > mostChannels || axis.Coordinate.Model.Values.Numeric() {
+		return nil
+	}
+	names, err := m.Labels(c.Reading, axis, 0, axis.Length)
+	for _, name := range names {
+		m.Channels = append(m.Channels, conventions.Channel{Name: name})
+	}
+	return err
 }
