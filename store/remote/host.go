@@ -16,7 +16,7 @@ import (
 const (
 	mostHosts = 4096
 	// When a host asks us to slow down, the gap between our requests to it doubles within these
-	// bounds. Each request that it serves shortens the gap by a tenth.
+	// bounds. Each request that it serves shortens the gap by a fifth.
 	leastGap   = 2 * time.Millisecond
 	longestGap = 250 * time.Millisecond
 	// longestBan bounds how long one Retry-After keeps us from a host.
@@ -136,7 +136,7 @@ func (h *host) note(response *http.Response, text []byte, sent time.Time) {
 		if response.StatusCode < http.StatusInternalServerError {
 			h.served.Add(1)
 		}
-		if h.gap -= h.gap / 10; h.gap < leastGap/10 {
+		if h.gap -= h.gap / 5; h.gap < leastGap/10 {
 			h.gap = 0
 		}
 		return
