@@ -17,9 +17,9 @@ type Signer func(next *http.Request) error
 // Follow sends a request and follows redirects, taking no credentials to another host. It goes
 // straight to where the same URL has led a moment ago. The Signer may be nil.
 func (c *Client) Follow(request *http.Request, sign Signer) (*http.Response, error) {
-	address, origin := request.URL.String(), c.hosts.named(request.URL)
+	address, origin := resource{request.Method, request.URL.String()}, c.hosts.named(request.URL)
 	r, timed := roundOf(request.Context())
-	if timed && !r.fresh && origin.redirects.Load() {
+	if timed && (!r.fresh || request.Method == http.MethodHead) && origin.redirects.Load() {
 		target, done := c.redirects.await(request.Context(), address)
 		defer done()
 		if target != nil {
@@ -33,11 +33,12 @@ func (c *Client) Follow(request *http.Request, sign Signer) (*http.Response, err
 		}
 	}
 	response, err := c.followFrom(request, sign)
-	if timed && err == nil && response.Request.URL.String() != address && holdsObject(response) {
+	if timed && err == nil && response.Request.URL.String() != address.url && holdsObject(response) {
 		origin.redirects.Store(true)
 		c.redirects.note(address, response, r.store.policy.RedirectLifetime)
 	} else if origin.redirects.Load() {
 		c.redirects.forget(address)
+		c.redirects.forget(resource{http.MethodGet, address.url})
 	}
 	return response, err
 }

@@ -53,10 +53,11 @@ func setting(name, value string) quirk {
 func TestAWebPageIsNeverAnObject(t *testing.T) {
 	page := answering(http.StatusOK, loginPage, "Content-Type", "text/html; charset=utf-8")
 	for name, behave := range map[string]quirk{
-		"in place":   page,
-		"redirected": redirecting("/login?next=x", page),
-		"a folder":   redirecting("/x/", answering(http.StatusOK, "0\n1\n", "Content-Type", "text/plain")),
-		"unlabelled": redirecting("/login", answering(http.StatusOK, loginPage, "Content-Type", "application/octet-stream")),
+		"in place":      page,
+		"redirected":    redirecting("/login?next=x", page),
+		"as plain text": answering(http.StatusOK, loginPage, "Content-Type", "text/plain"),
+		"a folder":      redirecting("/x/", answering(http.StatusOK, "0\n1\n", "Content-Type", "text/plain")),
+		"unlabelled":    redirecting("/login", answering(http.StatusOK, loginPage, "Content-Type", "application/octet-stream")),
 		"compressed": func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 			rewriting(compress)(w, r, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { page(w, r, nil) }))
 		},
@@ -71,7 +72,7 @@ func TestAWebPageIsNeverAnObject(t *testing.T) {
 				t.Errorf("%s, from %d: got %.20q and %v", name, request.Offset, data, err)
 			}
 		}
-		if _, err := s.Stat(t.Context(), "x"); name != "unlabelled" && !errors.Is(err, store.ErrDenied) {
+		if _, err := s.Stat(t.Context(), "x"); name != "unlabelled" && name != "as plain text" && !errors.Is(err, store.ErrDenied) {
 			t.Errorf("%s: Stat gave %v", name, err)
 		}
 	}
@@ -231,6 +232,7 @@ func TestRefusalsWithoutATimeSlowTheHostDown(t *testing.T) {
 }
 
 func TestARedirectsTargetIsReused(t *testing.T) {
+	t.Parallel()
 	var signature, asked atomic.Int64
 	var name atomic.Value
 	name.Store("first")
@@ -258,8 +260,14 @@ func TestARedirectsTargetIsReused(t *testing.T) {
 		}
 	}
 	stat := func() {
-		if _, err := s.Stat(t.Context(), "x"); err != nil || asked.Swap(0) != 1 {
-			t.Errorf("Stat did not ask the origin: %v", err)
+		const burst = 20
+		for range burst {
+			if _, err := s.Stat(t.Context(), "x"); err != nil {
+				t.Error(err)
+			}
+		}
+		if got := asked.Swap(0); got == 0 || got == burst {
+			t.Errorf("a burst of revalidations asked the origin %d times", got)
 		}
 	}
 	read("at first", "one", 1)
@@ -268,6 +276,7 @@ func TestARedirectsTargetIsReused(t *testing.T) {
 	signature.Add(1)
 	read("after the signature has expired", "one", 1)
 	name.Store("second")
+	time.Sleep(time.Second)
 	stat()
 	s.policy.RedirectLifetime = 0
 	read("after a change, and without a lifetime", "two", 5)

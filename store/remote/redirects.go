@@ -10,6 +10,9 @@ import (
 
 const (
 	redirectBudget = 2 << 20
+	// A HEAD revalidates, so it must ask the origin, which alone knows of a new target. Only those that
+	// come in a burst, as from the disk cache, share an answer.
+	revalidationsPerLifetime = 60
 	// longestLead bounds the wait for another request, which may have stalled.
 	longestLead = 2 * time.Second
 )
@@ -20,9 +23,12 @@ type redirectCache struct {
 	resolving leaders
 
 	mutex   sync.Mutex
-	targets map[string]redirect
+	targets map[resource]redirect
 	bytes   int
 }
+
+// resource has the method too, since a target may be signed for just one.
+type resource struct{ method, url string }
 
 type redirect struct {
 	target    *url.URL
@@ -32,15 +38,15 @@ type redirect struct {
 
 // await returns the target of an address, or nil. If another request is finding it out, it waits
 // for that. Otherwise the others wait until the caller calls done.
-func (c *redirectCache) await(ctx context.Context, address string) (target *url.URL, done func()) {
+func (c *redirectCache) await(ctx context.Context, address resource) (target *url.URL, done func()) {
 	if target = c.find(address); target != nil {
 		return target, func() {}
 	}
-	done, _ = c.resolving.leadOrWait(ctx, address)
+	done, _ = c.resolving.leadOrWait(ctx, address.method+address.url)
 	return c.find(address), done
 }
 
-func (c *redirectCache) find(address string) *url.URL {
+func (c *redirectCache) find(address resource) *url.URL {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if known := c.targets[address]; time.Now().Before(known.expires) {
@@ -50,26 +56,25 @@ func (c *redirectCache) find(address string) *url.URL {
 }
 
 // note takes the final reply to a request for an address.
-func (c *redirectCache) note(address string, response *http.Response, lifetime time.Duration) {
+func (c *redirectCache) note(address resource, response *http.Response, lifetime time.Duration) {
 	validator, _ := validatorOf(response.Header)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	// A target that was signed for HEAD may not serve GET, but it shows whether the old one is outdated.
-	if response.Request.Method == http.MethodHead {
-		if validator == "" || validator != c.targets[address].validator {
-			delete(c.targets, address)
+	if address.method == http.MethodHead {
+		if get := (resource{http.MethodGet, address.url}); validator == "" || validator != c.targets[get].validator {
+			delete(c.targets, get)
 		}
-		return
+		lifetime = min(lifetime/revalidationsPerLifetime, time.Second)
 	}
 	const overhead = 256
-	size := len(address) + len(response.Request.URL.String()) + len(validator) + overhead
+	size := len(address.url) + len(response.Request.URL.String()) + len(validator) + overhead
 	if c.bytes += size; c.targets == nil || c.bytes > redirectBudget {
-		c.targets, c.bytes = map[string]redirect{}, size
+		c.targets, c.bytes = map[resource]redirect{}, size
 	}
 	c.targets[address] = redirect{response.Request.URL, validator, time.Now().Add(lifetime)}
 }
 
-func (c *redirectCache) forget(address string) {
+func (c *redirectCache) forget(address resource) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	delete(c.targets, address)

@@ -35,7 +35,7 @@ var (
 type operation struct {
 	store *remoteStore
 	key   string
-	// fresh sends the requests past every cache on the way, and past remembered redirects.
+	// fresh sends the requests past every cache on the way.
 	fresh  bool
 	caller context.Context
 	// timeout ends the operation's context when none of its transfers has made progress.

@@ -39,7 +39,9 @@ func labelledHTML(header http.Header) bool { return strings.Contains(mediaType(h
 // it to every file without an extension.
 func (s *remoteStore) refusePage(ctx context.Context, t *transfer, query Query, r *reply, response *http.Response) error {
 	labelled, moved := labelledHTML(response.Header), elsewhere(response, query.Key)
-	if !labelled && moved == "" && mediaType(response.Header) != "" || strings.Contains(path.Ext(query.Key), "htm") {
+	kind := mediaType(response.Header)
+	suspect := labelled || moved != "" || kind == "" || strings.HasPrefix(kind, "text/")
+	if !suspect || strings.Contains(path.Ext(query.Key), "htm") {
 		return nil
 	}
 	var isPage bool
