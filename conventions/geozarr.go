@@ -91,7 +91,9 @@ func (s *subject) assignSpatialDimensions(scopes []geoScope) (bool, error) {
 		return false, nil
 	}
 	// The list is meant to end with y and x, but some writers follow the array's order, so telling names count first.
-	s.assignByName()
+	if slices.Contains(roleNames[RoleX], strings.ToLower(s.Axes[axes[0]].Name)) {
+		slices.Reverse(axes)
+	}
 	s.assign(axes[0], RoleY)
 	s.assign(axes[1], RoleX)
 	return true, nil

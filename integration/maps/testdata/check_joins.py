@@ -80,10 +80,9 @@ def check_gaps() -> None:
     expected = xr.concat([part.assign_coords(scan=np.arange(part.sizes["scan"])) for part in parts], "day", join="outer")
     with mounted("--stack", "day", *paths):
         with xr.open_dataset(MOUNT / "data.nc") as found, xr.open_zarr(MOUNT) as shown:
-            for name in ("count", "height", "when", "day"):
+            for name in ("count", "label", "height", "when", "day"):
                 np.testing.assert_array_equal(found[name], expected[name], err_msg=name)
                 np.testing.assert_array_equal(shown[name], expected[name], err_msg=name)
-            assert found.label[0, 2] == 0
         for name in ("count", "height"):
             np.testing.assert_array_equal(cdo("-fldsum", MOUNT / name / "data.nc"), [3, 6])
     with mounted("--stack", "day", "--pad-value", "label=-5", *paths), netCDF4.Dataset(MOUNT / "data.nc") as file:

@@ -52,10 +52,10 @@ def write(folder: Path) -> None:
     hybrid = {"standard_name": "atmosphere_hybrid_sigma_pressure_coordinate", "positive": "down"}
     hybrid |= {"formula_terms": "ap: ap b: b ps: ps", "bounds": "lev_bnds"}
     time = xr.date_range("2001-02-29", periods=2, calendar="360_day", use_cftime=True)
-    data = xr.Dataset(coords={"time": time, "lev": ("lev", [0.3, 0.8], hybrid), "lat": LAT, "lon": LON})
+    data = xr.Dataset(coords={"time": time, "lev": ("lev", [0.3, 0.75], hybrid), "lat": LAT, "lon": LON})
     edges = [[0.1, 0.5], [0.5, 1.0]]
     data["lev_bnds"] = ("lev", "nv"), edges, {"formula_terms": "ap: ap_bnds b: b_bnds ps: ps"}
-    data["ap"], data["b"] = ("lev", [0.0, 0.0], {"units": "Pa"}), ("lev", [0.3, 0.8])
+    data["ap"], data["b"] = ("lev", [0.0, 0.0], {"units": "Pa"}), ("lev", [0.3, 0.75])
     data["ap_bnds"], data["b_bnds"] = (("lev", "nv"), np.zeros((2, 2)), {"units": "Pa"}), (("lev", "nv"), edges)
     data["ps"] = ("time", "lat", "lon"), 99_000.0 + np.stack([RAMP, RAMP]), {"standard_name": "surface_air_pressure"}
     data["area"] = ("lat", "lon"), RAMP**2.0, {"units": "m2", "standard_name": "cell_area"}
