@@ -21,6 +21,7 @@ var (
 	boxAttributes       = []string{"spatial:bbox", "proj:bbox"}
 	// ExtentAttributes are those that no longer hold once rows or columns are cut.
 	ExtentAttributes = slices.Concat(transformAttributes, shapeAttributes, boxAttributes, []string{"GeoTransform"})
+	placeAttributes  = slices.Concat(crsAttributes, ExtentAttributes, []string{"_CRS", "spatial:registration"})
 )
 
 // geoScope is a set of attributes that apply to an array.
@@ -180,12 +181,15 @@ func (g *geoScope) transform(name string, columns, rows int64, registration any)
 	return &t, nil
 }
 
-// PlaceAttributes are GeoZarr's attributes for what the model knows of its place without reading coordinates.
+// PlaceAttributes are GeoZarr's attributes for what the model knows of its place, beyond what companions say.
 func (m *Model) PlaceAttributes() (attributes jsondoc.Object) {
-	if c := m.Place.CRS; c != nil && !m.Place.Implied && c.WKT != "" {
-		attributes = attributes.With("proj:wkt2", c.WKT)
-	} else if c != nil && !m.Place.Implied {
-		attributes = attributes.With("proj:code", c.Code)
+	if c := m.StatedCRS(); c != nil && m.Place.GridMapping == "" {
+		if c.Code != "" {
+			attributes = attributes.With("proj:code", c.Code)
+		}
+		if c.WKT != "" {
+			attributes = attributes.With("proj:wkt2", c.WKT)
+		}
 	}
 	if t, ok := m.statedTransform(); ok {
 		var numbers []any

@@ -57,11 +57,9 @@ func (r *Reader) imageLevels(_ context.Context, group Member) (name string, path
 
 // inferImage adds what follows from an image's shape and type. It runs once all conventions have spoken.
 func inferImage(s *subject) {
-	rank, bytes := len(s.Axes), s.Values.Type.Name == "uint8"
-	if rank >= 3 && bytes && s.Axes[rank-1].Name == "" {
-		if samples := s.Axes[rank-1].Length; colourLength(samples) && min(s.Axes[rank-2].Length, s.Axes[rank-3].Length) > samples {
-			s.assign(rank-1, RoleChannel)
-		}
+	rank := len(s.Axes)
+	if s.endsInColours() {
+		s.assign(rank-1, RoleChannel)
 	}
 	if rank == 5 && strings.Join(s.Names(), "") == "" {
 		roles := []Role{RoleTime, RoleChannel, RoleZ, RoleY, RoleX}
@@ -77,6 +75,13 @@ func inferImage(s *subject) {
 	s.Channels = nil
 	s.addChannels(conventionOME, channels) // the channel axis may have become known only now
 	s.inferColour()
+}
+
+// endsInColours reports whether the last axis is an unnamed one of 3 or 4 bytes, after two longer ones.
+func (m *Model) endsInColours() bool {
+	last := len(m.Axes) - 1
+	return last >= 2 && m.Values.Type.Name == "uint8" && m.Axes[last].Name == "" &&
+		colourLength(m.Axes[last].Length) && min(m.Axes[last-1].Length, m.Axes[last-2].Length) > m.Axes[last].Length
 }
 
 func colourLength(samples int64) bool { return samples == 3 || samples == 4 }

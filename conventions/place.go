@@ -2,6 +2,7 @@ package conventions
 
 import (
 	"fmt"
+	"hash/crc32"
 	"path"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ type Place struct {
 	Factor float64
 	// Rotated is nil unless the grid is turned or sheared, so that neither axis has coordinates of its own.
 	Rotated *Transform
+	// Spelling is the same for two places that the same attributes state.
+	Spelling uint32
 }
 
 // Geographic reports whether the coordinates are true longitude and latitude.
@@ -67,7 +70,7 @@ func (s *subject) readPlace() {
 
 // statesPlace reports whether any attribute may give the array a CRS or a transform.
 func (s *subject) statesPlace() bool {
-	_, found := lookUp(geoScopes(s), slices.Concat(crsAttributes, ExtentAttributes, []string{"_CRS"})...)
+	_, found := lookUp(geoScopes(s), placeAttributes...)
 	return len(s.Axes) >= 2 && (found != nil || s.Array.Attributes.Value("grid_mapping") != nil || s.Array.Attributes.Value("coordinates") != nil)
 }
 
@@ -97,7 +100,7 @@ func (s *subject) findPlace(scopes []geoScope) (*Place, error) {
 			return nil, nil
 		}
 	}
-	place := &Place{CRS: p.crs, Factor: 1}
+	place := &Place{CRS: p.crs, Factor: 1, Spelling: spelling(scopes, p.gridMapping)}
 	if p.gridMapping != nil {
 		place.GridMapping = p.gridMapping.Name
 	}
@@ -121,9 +124,26 @@ func (s *subject) findPlace(scopes []geoScope) (*Place, error) {
 	return place, place.takeUnit(*x, *y, p.gridMapping)
 }
 
-// assignLastTwo takes the last two axes for rows and columns, as a transform does if nothing says otherwise.
+func spelling(scopes []geoScope, gridMapping *Companion) uint32 {
+	var values []any
+	if gridMapping != nil {
+		values = append(values, gridMapping.Array.Attributes.Value("GeoTransform"))
+	}
+	for _, scope := range scopes {
+		for _, name := range placeAttributes {
+			values = append(values, scope.attributes.Value(name))
+		}
+	}
+	return crc32.ChecksumIEEE(jsondoc.Marshal(values))
+}
+
+// assignLastTwo takes the last two axes, before any colours, for rows and columns, as a transform does if nothing says otherwise.
 func (s *subject) assignLastTwo() {
-	if last := len(s.Axes) - 1; s.Index(RoleX) < 0 && s.Index(RoleY) < 0 && s.Axes[last].Role == RoleOther && s.Axes[last-1].Role == RoleOther {
+	last := len(s.Axes) - 1
+	if a := s.Axes[last]; last >= 2 && (a.Role == RoleChannel || s.endsInColours()) {
+		last--
+	}
+	if s.Index(RoleX) < 0 && s.Index(RoleY) < 0 && s.Axes[last].Role == RoleOther && s.Axes[last-1].Role == RoleOther {
 		s.assign(last, RoleX)
 		s.assign(last-1, RoleY)
 	}

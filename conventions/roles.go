@@ -20,6 +20,11 @@ var roleNames = [...][]string{
 
 // assignByName gives the axes that still lack a role the one that their name tells.
 func (m *Model) assignByName() {
+	// Beside a width, a height is a picture's and not the atmosphere's.
+	if width, height := slices.Index(m.Names(), "width"), slices.Index(m.Names(), "height"); width >= 0 && height >= 0 {
+		m.assign(width, RoleX)
+		m.assign(height, RoleY)
+	}
 	for role, names := range roleNames {
 		for _, name := range names {
 			for axis, a := range m.Axes {

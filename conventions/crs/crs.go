@@ -106,10 +106,10 @@ func (c *CRS) EPSG() (int, bool) {
 	return number, ok && err == nil
 }
 
-// ShortWKT is the least WKT that defines the CRS.
+// ShortWKT is the least WKT that defines the CRS. It is "" for a bare code.
 func (c *CRS) ShortWKT() string {
 	if c.essence == nil {
-		return fromPROJ("+init=" + c.Code).WKT
+		return ""
 	}
 	return c.essence.String()
 }

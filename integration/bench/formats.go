@@ -27,6 +27,7 @@ func formatSpeeds(b *bench) {
 		}
 	}
 	imageRows(t)
+	mapRows(t)
 	t.workloadRow("formats/maps/data.csv", "maps", func(w *workload) ([]string, error) {
 		f := format{file: "data@0.csv", task: "csv"}
 		return w.streamFormat(f, w.checkWithLibrary(f, "first-plane"))
@@ -35,6 +36,7 @@ func formatSpeeds(b *bench) {
 		return w.streamFormat(format{file: "data@0.png"}, nil)
 	})
 	sparseImageOpens(b)
+	sparseMapOpens(b)
 }
 
 func (w *workload) checkFormat(f format, order string) func(string) error {

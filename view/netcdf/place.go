@@ -90,8 +90,8 @@ func (p *placer) placeAxis(v dataset.Variable, a conventions.Axis) dataset.Varia
 	attributes := coordinateAttributes(v.Model.Place, a)
 	if a.Coordinate != nil {
 		// Longitude and latitude are left as they are, since programs know them by the signs that we do.
-		told := conventions.CoordinateRole(&a.Coordinate.Array.Description) == a.Role
-		if i, ok := p.index[a.Name]; ok && !told && !v.Model.Place.Implied {
+		told := v.Model.Place.GridMapping != "" && conventions.CoordinateRole(&a.Coordinate.Array.Description) == a.Role
+		if i, ok := p.index[a.Name]; ok && !told && v.Model.StatedCRS() != nil {
 			p.variables[i] = withDefaults(p.variables[i], attributes)
 		}
 		return v

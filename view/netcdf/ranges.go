@@ -5,18 +5,22 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/internal/jsondoc"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
 )
 
 // withOwnTypeMarks puts missing_value and the valid range in the variable's type. Programs ignore them in any other,
-// or compare them with numbers that were rounded differently.
+// or compare them with numbers that were rounded differently. That type has the sign that _Unsigned asks for, since
+// cdo follows the attribute only on bytes.
 func withOwnTypeMarks(v dataset.Variable) dataset.Variable {
 	d, values := v.Array.Description, v.Model.Values
 	if kind := d.Type.Kind; kind != dtype.Int && kind != dtype.Uint && kind != dtype.Float {
 		return v
+	}
+	marks := []string{missingAttribute}
+	if !d.Type.Equal(values.Type) {
+		d.Type, d.Attributes, marks = values.Type, d.Attributes.Without("_Unsigned"), append(marks, "flag_values", "flag_masks")
 	}
 	set := func(name string, numbers ...any) {
 		if d.Attributes.Value(name) != nil {
@@ -24,17 +28,19 @@ func withOwnTypeMarks(v dataset.Variable) dataset.Variable {
 			d.Attributes, d.AttributeTypes[name] = d.Attributes.With(name, numbers), d.Type
 		}
 	}
-	var missing []any
-	given := jsondoc.Items(d.Attributes.Value(missingAttribute))
-	for _, value := range given {
-		if item, ok := values.ParseMark(value); ok {
-			missing = append(missing, storedNumber(d.Type, item))
+	for _, name := range marks {
+		var numbers []any
+		given := jsondoc.Items(d.Attributes.Value(name))
+		for _, value := range given {
+			if item, ok := values.ParseMark(value); ok {
+				numbers = append(numbers, storedNumber(d.Type, item))
+			}
+		}
+		if len(numbers) == len(given) && len(given) > 0 {
+			set(name, numbers...)
 		}
 	}
-	if len(missing) == len(given) && len(given) > 0 {
-		set(missingAttribute, missing...)
-	}
-	least, greatest := limit(d.Type, values, values.ValidMin, math.Ceil), limit(d.Type, values, values.ValidMax, math.Floor)
+	least, greatest := limit(d.Type, values.ValidMin, math.Ceil), limit(d.Type, values.ValidMax, math.Floor)
 	if !math.IsInf(values.ValidMin, 0) {
 		set("valid_min", least)
 	}
@@ -48,7 +54,6 @@ func withOwnTypeMarks(v dataset.Variable) dataset.Variable {
 	return v
 }
 
-// storedNumber is an item as a number of the array's own type, whatever _Unsigned says.
 func storedNumber(t dtype.Type, item []byte) any {
 	if t.Kind == dtype.Float {
 		return jsondoc.FromFloat(t.Float64(item))
@@ -57,7 +62,7 @@ func storedNumber(t dtype.Type, item []byte) any {
 }
 
 // limit is an end of the valid range as a number of the type. For integers, inward rounds a fraction.
-func limit(t dtype.Type, values conventions.Values, end float64, inward func(float64) float64) any {
+func limit(t dtype.Type, end float64, inward func(float64) float64) any {
 	if t.Kind == dtype.Float {
 		return storedNumber(t, t.FloatItem(end))
 	}
@@ -66,7 +71,7 @@ func limit(t dtype.Type, values conventions.Values, end float64, inward func(flo
 		end = nearest
 	}
 	least, span := new(big.Int), new(big.Int).Lsh(big.NewInt(1), uint(t.Bits))
-	if values.Type.Kind == dtype.Int {
+	if t.Kind == dtype.Int {
 		least.Neg(new(big.Int).Rsh(span, 1))
 	}
 	greatest := new(big.Int).Add(least, span)
@@ -77,6 +82,5 @@ func limit(t dtype.Type, values conventions.Values, end float64, inward func(flo
 	} else if n.Cmp(greatest) > 0 {
 		n = greatest
 	}
-	item, _ := values.ParseMark(jsondoc.Number(n.String()))
-	return storedNumber(t, item)
+	return jsondoc.Number(n.String())
 }

@@ -42,7 +42,7 @@ const (
 	maxCitationBytes = 2398
 )
 
-var errLongCRS = fmt.Errorf("the definition of its CRS passes the %d bytes that GDAL reads from a GeoTIFF", maxCitationBytes)
+var errUnfitCRS = fmt.Errorf("GeoTIFF takes a CRS only as an EPSG code, or as WKT of up to %d bytes; data.nc has this one", maxCitationBytes)
 
 // placeFields put a variable on the map, with its axis of role x as the columns and that of role y as the rows, each
 // in its stored direction. They are nil if it has no place on a regular grid.
@@ -51,15 +51,18 @@ func placeFields(c dataset.Context, v dataset.Variable) ([]field, error) {
 		return nil, nil
 	}
 	t, err := v.Model.Grid(c.Reading)
-	var fields []field
-	if err == nil {
-		fields, err = geoFields(t, v.Model.Place.CRS)
-	}
-	if errors.Is(err, conventions.ErrNoGrid) || errors.Is(err, errLongCRS) {
+	if errors.Is(err, conventions.ErrNoGrid) {
 		c.Log.Warn("a TIFF file is not placed on the map", zap.String("variable", v.Name), zap.Error(err))
 		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	return fields, err
+	fields, err := geoFields(t, v.Model.Place.CRS)
+	if err != nil {
+		c.Log.Warn("a TIFF file has coordinates but no CRS", zap.String("variable", v.Name), zap.Error(err))
+		return geoFields(t, nil)
+	}
+	return fields, nil
 }
 
 // geoFields state a transform and a CRS, which may be nil.
@@ -81,8 +84,8 @@ func geoFields(t conventions.Transform, system *crs.CRS) ([]field, error) {
 	} else {
 		// The bar ends a citation.
 		citation := wktCitation + strings.NewReplacer("|", " ", "\x00", " ").Replace(system.ShortWKT()) + "|"
-		if len(citation) > maxCitationBytes {
-			return nil, errLongCRS
+		if system.WKT == "" || len(citation) > maxCitationBytes {
+			return nil, errUnfitCRS
 		}
 		model, key = userDefined, [4]uint16{keyProjectedCitation, tagGeoText, uint16(len(citation))}
 		fields = append(fields, text(tagGeoText, citation))

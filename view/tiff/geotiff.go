@@ -153,17 +153,12 @@ func (l mapLevel) overviewIn(coarser mapLevel) (overview mapLevel, err error) {
 
 // layOutMap writes classic TIFF unless that is too small, since more programs read it.
 func layOutMap(c dataset.Context, levels []mapLevel, skipped []string) (layout.Layout, error) {
-	full := levels[0][0]
-	described, err := geoFields(full.transform, full.Model.Place.CRS)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", layout.ErrUnfit, err)
-	}
 	metadata, err := describeBands(c.Reading, levels[0], skipped)
 	if err != nil {
 		return nil, err
 	}
 	f := &mapFile{flavour: classic, levels: levels}
-	described = append(described, metadata.fields()...)
+	described := slices.Concat(levels[0][0].place, metadata.fields())
 	if f.layOut(described); f.Size() < 0 || f.Size() > math.MaxUint32 {
 		f.flavour = bigTIFF
 		f.layOut(described)

@@ -21,6 +21,7 @@ type mapRaster struct {
 	dataset.Variable
 	encoding              sample.Encoding
 	transform             conventions.Transform
+	place                 []field
 	x, y                  int // the axes of the columns and of the rows
 	flipX, flipY          bool
 	width, height, bands  int64
@@ -57,6 +58,9 @@ func newMapRaster(reading *zarrcore.Reading, v dataset.Variable) (*mapRaster, er
 		t[3], t[5] = t[3]+float64(r.height)*t[5], -t[5]
 	}
 	r.transform = t
+	if r.place, err = geoFields(t, v.Model.Place.CRS); err != nil {
+		return nil, fmt.Errorf("%w: %w", layout.ErrUnfit, err)
+	}
 	return r, nil
 }
 

@@ -104,27 +104,22 @@ func present(a *zarrcore.Array) bool { return a != nil }
 
 // keepPlace states the place on a joined array where the attributes that the parts share no longer do.
 func keepPlace(d *meta.Description, models []*conventions.Model, joining string) {
-	models = slices.DeleteFunc(slices.Clone(models), func(m *conventions.Model) bool { return m == nil })
-	model := models[0]
-	if model.Place == nil {
+	models = slices.DeleteFunc(slices.Clone(models), func(m *conventions.Model) bool { return m == nil || m.Place == nil })
+	if len(models) == 0 {
 		return
 	}
-	stated := model.PlaceAttributes()
-	for _, m := range models[1:] {
-		moved := slices.ContainsFunc([]conventions.Role{conventions.RoleX, conventions.RoleY}, func(role conventions.Role) bool {
-			a, _ := model.Find(role)
-			b, _ := m.Find(role)
-			return a.Name == joining || a.Length != b.Length
-		})
-		if moved && stated.Value("spatial:transform") != nil {
-			d.Attributes = d.Attributes.Without(conventions.ExtentAttributes...)
-		} else if m.Place != nil && (m.Place.GridMapping != "" || jsondoc.Equal(m.PlaceAttributes(), stated)) {
-			continue
-		}
-		for name, value := range stated.All() {
-			d.Attributes = d.Attributes.With(name, value)
-		}
+	model := models[0]
+	moved := slices.ContainsFunc(models[1:], func(m *conventions.Model) bool {
+		x, _ := m.Find(conventions.RoleX)
+		y, _ := m.Find(conventions.RoleY)
+		return m.Place.Spelling != model.Place.Spelling || x.Name == joining || y.Name == joining
+	})
+	if !moved {
 		return
+	}
+	d.Attributes = d.Attributes.Without(conventions.ExtentAttributes...)
+	for name, value := range model.PlaceAttributes().All() {
+		d.Attributes = d.Attributes.With(name, value)
 	}
 }
 

@@ -30,6 +30,7 @@ TASKS: dict[str, tuple[list[str], Callable[..., Any]]] = {
     "netcdf": (["netCDF4"], netcdf),
     "netcdf-point": (["netCDF4"], lambda library, path: netcdf(library, path, point=True)),
     "tiff": (["tifffile"], lambda library, path: library.imread(path)),
+    "tiff-flipped": (["tifffile"], lambda library, path: library.imread(path)[..., ::-1, :]),
     "csv": (["numpy"], lambda library, path: library.loadtxt(path, "float32", delimiter=",")),
     "convert": (["xarray", "dask.array", "netCDF4", "zarr"], convert),
 }

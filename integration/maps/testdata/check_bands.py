@@ -43,7 +43,11 @@ def write(folder: Path) -> None:
     add(group(folder / "long"), "v", np.zeros((70_000, 1, 1), "u1"), "tyx", CODE | {"spatial:transform": transform(1)})
 
     halved = {"transform": {"scale": [2, 2], "translation": [0, 0]}}
-    layout: Any = [{"asset": "0"}, {"asset": "1", "derived_from": "0"} | halved, {"asset": "2", "derived_from": "1"} | halved]
+    layout: Any = [
+        {"asset": "0"},
+        {"asset": "1", "derived_from": "0"} | halved,
+        {"asset": "2", "derived_from": "1"} | halved,
+    ]
     root = group(folder / "arrays", CODE | {"multiscales": {"layout": layout}, "spatial:transform": transform(1)})
     for i in range(3):
         add(root, str(i), level(2**i), "yx", chunks=(256, 256))

@@ -46,7 +46,9 @@ def check_times() -> None:
             [{"units": "days since 1850-1-1"}, {"units": "hours since 2001-01-01 06:00 +2:00", "dtype": "int32"}, {}],
             [{"units": "days since 2000-01-01 12:00", "dtype": "f4"}, {"units": "hours since 1990-01-01"}, {}],
         ):
-            parts = [series(*each, calendar) for each in (("2000-02-27", "D"), ("2001-03-01", "6h"), ("2004-02-28", "90min"))]
+            parts = [
+                series(*each, calendar) for each in (("2000-02-27", "D"), ("2001-03-01", "6h"), ("2004-02-28", "90min"))
+            ]
             for part, encoding in zip(parts, encodings, strict=True):
                 part.time.encoding = encoding
             paths = [stored(part, zarr_format=2 + i % 2) for i, part in enumerate(parts)]
@@ -77,7 +79,9 @@ def check_gaps() -> None:
         part["when"] = "scan", xr.date_range(day, periods=length, freq="s").values
         parts.append(part.assign_coords(day=np.datetime64(day, "ns")))
     paths = [stored(part, encoding={"height": {"_FillValue": None}}) for part in parts]
-    expected = xr.concat([part.assign_coords(scan=np.arange(part.sizes["scan"])) for part in parts], "day", join="outer")
+    expected = xr.concat(
+        [part.assign_coords(scan=np.arange(part.sizes["scan"])) for part in parts], "day", join="outer"
+    )
     with mounted("--stack", "day", *paths):
         with xr.open_dataset(MOUNT / "data.nc") as found, xr.open_zarr(MOUNT) as shown:
             for name in ("count", "label", "height", "when", "day"):

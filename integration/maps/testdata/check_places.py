@@ -21,6 +21,7 @@ DEGREES = (0.5, 0.0, 10.0, 0.0, -0.25, 50.0)
 WIDE = (20_000.0, 0.0, 300_000.0, 0.0, 30_000.0, -400_000.0)
 TURNED = (80.0, 60.0, 500_000.0, 60.0, -80.0, 5_000_000.0)
 ALBERS = "+proj=aea +lat_1=20 +lat_2=61 +lat_0=41 +lon_0=-97 +datum=WGS84"
+TIFFS = ("data.tif", "data.geo.tif")
 SPHERE = {"earth_radius": 6371229.0}
 
 
@@ -73,19 +74,21 @@ def cases() -> dict[str, Case]:
         "eopf-root": Case(utm, UTM, parent={"other_metadata": {"horizontal_CRS_code": utm}}, unit=""),
         "geographic": Case("EPSG:4326", DEGREES, {"proj:code": "OGC:CRS84", "spatial:transform": DEGREES}),
         "rare-geographic": Case("EPSG:4171", DEGREES, {"proj:code": "EPSG:4171", "spatial:transform": DEGREES}),
-        "other-authority": Case("ESRI:54009", WIDE, {"proj:code": "ESRI:54009", "spatial:transform": WIDE}),
+        "esri-code": Case(
+            "ESRI:54009", WIDE, {"proj:code": "ESRI:54009", "spatial:transform": WIDE}, files=("data.nc",)
+        ),
         "wkt2": Case(ALBERS, WIDE, {"proj:wkt2": spelt(ALBERS, "wkt2"), "spatial:transform": WIDE}),
         "projjson": Case(ALBERS, WIDE, {"proj:projjson": json.loads(spelt(ALBERS, "projjson"))}, unit=""),
         "proj-string": Case(ALBERS, WIDE, {"crs": ALBERS}, unit=""),
-        "turned": Case(utm, TURNED, code | {"spatial:transform": TURNED}, files=("data.tif", "data.geo.tif")),
+        "turned": Case(utm, TURNED, code | {"spatial:transform": TURNED}, files=TIFFS),
         "gdal": Case(utm, UTM, {"_CRS": {"wkt": wkt}}, unit="", dimensions="YX"),
         "gdal-url": Case(utm, UTM, {"_CRS": {"url": "http://www.opengis.net/def/crs/EPSG/0/32633"}}, unit=""),
         "rioxarray": Case(utm, UTM, {"coordinates": "crs"}, None, {"spatial_ref": wkt}, unit=""),
         "stale": Case(utm, UTM, {"grid_mapping": "crs"}, None, {"crs_wkt": wkt, "GeoTransform": "0 1 0 0 0 -1"}, "m"),
         "no-coordinates": Case(utm, UTM, {"grid_mapping": "crs"}, None, {"crs_wkt": wkt, "GeoTransform": gdal_order}),
         "esri": Case(ALBERS, WIDE, {"grid_mapping": "crs: x y"}, None, {"crs_wkt": spelt(ALBERS, "wkt_esri")}, "m"),
-        "kilometres": Case(utm, UTM, {"grid_mapping": "crs"}, None, {"crs_wkt": wkt}, "km", 1000),
-        "lonlat": Case("EPSG:4326", DEGREES, unit="", dimensions=["lat", "lon"], files=("data.tif", "data.geo.tif")),
+        "kilometres": Case(utm, UTM, {"grid_mapping": "crs"}, None, {"crs_wkt": wkt}, "km", 1000, files=TIFFS),
+        "lonlat": Case("EPSG:4326", DEGREES, unit="", dimensions=["lat", "lon"], files=TIFFS),
         "lcc": cf(
             "+proj=lcc +lat_1=38.5 +lat_0=38.5 +lon_0=-97.5 +x_0=7000 +R=6371229",
             "lambert_conformal_conic",
@@ -155,11 +158,15 @@ def write(folder: Path) -> None:
                 add(root, dimension, values / case.per_unit, [dimension], {"units": case.unit} if case.unit else None)
     tifffile.imwrite(folder / "plain.tif", VALUES)
     corners = [500_000, 5_000_000, 500_500, 4_999_800]
-    run("gdal_translate", "-of", "Zarr", "-a_srs", "EPSG:32633", "-a_ullr", *corners, folder / "plain.tif", folder / "v")
+    run(
+        "gdal_translate", "-of", "Zarr", "-a_srs", "EPSG:32633", "-a_ullr", *corners, folder / "plain.tif", folder / "v"
+    )
 
 
 def check_case(folder: Path, case: Case) -> None:
-    printed = run("gdaltransform", "-s_srs", case.crs, "-t_srs", "EPSG:4326", "-output_xy", stdin=lines(*case.centres()))
+    printed = run(
+        "gdaltransform", "-s_srs", case.crs, "-t_srs", "EPSG:4326", "-output_xy", stdin=lines(*case.centres())
+    )
     lon, lat = np.array(printed.split(), float).reshape(-1, 2).T
     for file in case.files:
         found = values_at(folder / file, lon, lat, "-wgs84")
@@ -168,7 +175,10 @@ def check_case(folder: Path, case: Case) -> None:
 
 def check(_: Path, mount: Path) -> None:
     jobs = [(mount / name / "v", case) for name, case in cases().items()]
-    jobs += [(mount / "v/v", Case("EPSG:32633", UTM)), (mount / "inherited", Case("EPSG:32633", UTM, files=("data.nc",)))]
+    jobs += [
+        (mount / "v/v", Case("EPSG:32633", UTM)),
+        (mount / "inherited", Case("EPSG:32633", UTM, files=("data.nc",))),
+    ]
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda job: check_case(*job), jobs))
     with netCDF4.Dataset(mount / "turned/v/data@y=1..+x=....2.nc") as file:

@@ -71,7 +71,13 @@ def write(folder: Path) -> None:
     add(middle := root.create_group("a"), "lon", LON[1], ["lon"], LON[2])
     add(middle.create_group("b"), "v", RAMP * 1.0, ["lat", "lon"], {"cell_measures": "area: ../../grid/area"})
 
-    add(group(folder / "unusable"), "v", RAMP, "yx", {"proj:code": "EPSG:none", "spatial:transform": [1, 0, 0, 0, -1, 0]})
+    add(
+        group(folder / "unusable"),
+        "v",
+        RAMP,
+        "yx",
+        {"proj:code": "EPSG:none", "spatial:transform": [1, 0, 0, 0, -1, 0]},
+    )
     xr.Dataset({"v": (("lat", "lon"), RAMP)}, {"lat": LAT, "lon": LON}).to_zarr(folder / "broken")
     document = folder / "broken/lat/zarr.json"
     document.write_text(json.dumps(json.loads(document.read_text()) | {"codecs": [{"name": "unheard_of"}]}))
@@ -85,8 +91,7 @@ def check_marks(source: Path, mount: Path) -> None:
         with xr.open_dataset(folder / "data.nc") as found, netCDF4.Dataset(folder / "data.nc") as file:
             np.testing.assert_array_equal(found[name], expected, err_msg=name)
             np.testing.assert_array_equal(file[name][:].astype(float).filled(np.nan), expected, err_msg=name)
-        if name != "unsigned":  # which cdo reads only on bytes
-            np.testing.assert_allclose(cdo("-fldsum", folder / "data.nc"), np.nansum(expected), err_msg=name)
+        np.testing.assert_allclose(cdo("-fldsum", folder / "data.nc"), np.nansum(expected), err_msg=name)
         for file_name, rows in (("data.tif", slice(None)), ("data.geo.tif", slice(None, None, -1))):
             band, stored = gdalinfo(folder / file_name)["bands"][0], tifffile.imread(folder / file_name)[rows]
             missing = stored == np.array(float(band["noDataValue"])).astype(stored.dtype)
@@ -110,7 +115,9 @@ def check_companions(source: Path, mount: Path) -> None:
     np.testing.assert_allclose(cdo("-pressure_fl", path), pressure.values.ravel(), rtol=1e-6)
 
     for file in ("a/b/v/data.nc", "a/b/data.nc"):
-        np.testing.assert_allclose(cdo("-fldmean", mount / "nested" / file), np.average(RAMP, weights=RAMP**2), rtol=1e-6)
+        np.testing.assert_allclose(
+            cdo("-fldmean", mount / "nested" / file), np.average(RAMP, weights=RAMP**2), rtol=1e-6
+        )
         with xr.open_dataset(mount / "nested" / file) as found:
             assert found.v.sel(lat=30, lon=90) == 10
     with xr.open_datatree(mount / "nested/a/tree.nc") as tree:
