@@ -1,97 +1,84 @@
 package cache
 
-import "math/bits"
-
-// Allocate lends a buffer of n bytes with arbitrary content, evicting entries to stay within the
-// budget. It goes past the budget only when nothing is left to evict: callers bound what they borrow.
+// Allocate lends a buffer of n bytes with arbitrary content, and evicts entries to stay within the capacity.
+// It never fails, so callers bound what they borrow.
 func (c *Cache[K, V]) Allocate(n int) []byte {
 	if n == 0 {
 		return nil
 	}
-	class := sizeClass(n)
+	class := SizeClass(n)
 	c.mu.Lock()
-	c.makeRoom(int64(class), class)
-	buffer := c.unshelve(class)
-	if buffer == nil {
-		c.used += int64(class)
+	c.makeRoom(int64(class), func() bool { return c.pool.fitting(class) > 0 })
+	if free := c.pool.fitting(class); free > 0 {
+		defer c.mu.Unlock()
+		c.lent += int64(free)
+		return c.pool.take(free)[:n]
 	}
+	c.lent += int64(class)
 	c.mu.Unlock()
-	if buffer == nil {
-		buffer = newBuffer(class)
-	}
-	return buffer[:n]
+	return newBuffer(class)[:n]
 }
 
 // Release takes back a buffer from Allocate.
 func (c *Cache[K, V]) Release(buffer []byte) {
+	if cap(buffer) == 0 {
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.shelve(buffer)
+	c.lent -= int64(cap(buffer))
+	c.pool.put(buffer)
 }
 
-// Reserve charges memory that is allocated elsewhere to the budget, until Unreserve.
+// Reserve charges memory that is allocated elsewhere to the capacity, until Unreserve.
 func (c *Cache[K, V]) Reserve(n int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.makeRoom(n, 0)
-	c.used += n
+	c.makeRoom(n, nil)
+	c.lent += n
 }
 
 // Unreserve undoes Reserve.
 func (c *Cache[K, V]) Unreserve(n int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.used -= n
+	c.lent -= n
 }
 
-// makeRoom frees memory until n more bytes fit, or a buffer of the given class is free.
-func (c *Cache[K, V]) makeRoom(n int64, class int) {
-	for c.used+n > c.capacity && len(c.free[class]) == 0 {
-		switch {
-		case len(c.free) > 0:
-			c.dropFreeBuffer()
-		case c.doomed > 0:
+// Shrink frees what no longer fits after the capacity has gone down.
+func (c *Cache[K, V]) Shrink() { c.Reserve(0) }
+
+// Used is the number of bytes charged to the capacity.
+func (c *Cache[K, V]) Used() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.used()
+}
+
+func (c *Cache[K, V]) used() int64 { return c.lent + c.cached + c.pool.bytes }
+
+// Retained is how many bytes of entries a cache keeps while so many others are lent. It is never nothing: a chunk
+// that nearly fills the capacity while it is decoded would otherwise evict all that was kept of the one before it.
+func Retained(capacity, lent int64) int64 {
+	const tolerableExcess = 16 << 20
+	if lent > capacity {
+		return capacity / 2 // the capacity cannot be kept to anyway
+	}
+	return max(capacity-lent, min(capacity/4, tolerableExcess))
+}
+
+// makeRoom frees memory until n more bytes fit, or until reusable reports that no new memory is needed.
+func (c *Cache[K, V]) makeRoom(n int64, reusable func() bool) {
+	for capacity := c.capacity(); c.used()+n > capacity && (reusable == nil || !reusable()); {
+		switch victim := c.victim(); {
+		case c.pool.bytes > 0:
+			c.pool.dropOne()
+		case c.awaited > 0:
 			c.unpinned.Wait()
-		case c.recent.oldest != nil:
-			c.evict(c.recent.oldest)
+		case victim != nil && c.cached > Retained(capacity, c.lent+n):
+			c.evict(victim)
 		default:
 			return
 		}
 	}
-}
-
-func (c *Cache[K, V]) shelve(buffer []byte) {
-	if class := cap(buffer); class > 0 {
-		c.free[class] = append(c.free[class], buffer[:class])
-	}
-}
-
-func (c *Cache[K, V]) unshelve(class int) []byte {
-	shelf := c.free[class]
-	if len(shelf) == 0 {
-		return nil
-	}
-	last := len(shelf) - 1
-	buffer := shelf[last]
-	shelf[last] = nil
-	if last == 0 {
-		delete(c.free, class)
-	} else {
-		c.free[class] = shelf[:last]
-	}
-	return buffer
-}
-
-func (c *Cache[K, V]) dropFreeBuffer() {
-	for class := range c.free {
-		returnPages(c.unshelve(class))
-		c.used -= int64(class)
-		return
-	}
-}
-
-// sizeClass rounds up by at most a sixteenth, so that buffers of similar sizes serve each other.
-func sizeClass(n int) int {
-	step := max(64, 1<<bits.Len(uint(n))>>5)
-	return (n + step - 1) / step * step
 }

@@ -1,70 +1,82 @@
-// Package cache keeps loaded things within a byte budget, with one load per key however many wait.
-// It knows nothing of Zarr.
+// Package cache keeps loaded things within a budget of bytes. It knows nothing of Zarr.
+//
+// A Cache holds byte buffers, and lends buffers from the same budget. A Memo holds Go values.
 package cache
 
-import "sync"
+import (
+	"hash/maphash"
+	"sync"
+)
 
 // entryOverhead is what an entry costs besides its data: itself, its key, its value and a map slot.
 const entryOverhead = 512
 
-// Item is the result of a load.
+// Item is what an entry holds.
 type Item[V any] struct {
 	// Data is nil or comes from Allocate. The cache takes it over.
 	Data  []byte
 	Value V
-	// Costly keeps a spent item until memory runs short. Other spent items lend their buffers to the next
-	// loads at once, since memory that was just used is several times faster than fresh memory.
+	// Costly keeps the item after it was consumed, until memory runs short.
 	Costly bool
-	// Fleeting gives the item to those who wait for it, and to nobody else.
-	Fleeting bool
 }
 
-// Entry is an item in the cache. Its Data may be read only while it is pinned.
+// Entry is an item in the cache. Its Data may be read only while it is pinned or held.
 type Entry[K comparable, V any] struct {
 	Item[V]
-	key        K
-	pins       int
-	held       bool // until it is evicted
+	key         K
+	pins, holds int
+	evicted     bool
+	awaited     bool // counted in Cache.awaited
+	reused      bool // wanted again after it was consumed
+
+	queue      *queue[K, V] // nil while it is held, and once it is evicted
 	prev, next *Entry[K, V]
 }
 
-// Waiter is handed a finished load on the loader's goroutine, pinned for the length of the call, and
-// reports whether that spent it. So nobody holds an entry while waiting for another. It must not block.
-type Waiter[K comparable, V any] func(*Entry[K, V]) (spent bool)
+func (e *Entry[K, V]) size() int64 { return int64(cap(e.Data)) + entryOverhead }
 
-// Cache holds byte buffers. Its budget covers entries, buffers on loan and buffers awaiting reuse.
+// Cache holds byte buffers. Its capacity covers the entries, the buffers that are lent, and those awaiting reuse.
+//
+// It resists scans by drop-behind: an entry that has been consumed, which means that all of it was read, soon gives
+// its buffer to the next load. The cache remembers the key, and an entry that is wanted a second time stays until it
+// is the least recently used.
 type Cache[K comparable, V any] struct {
+	capacity   func() int64
+	dropBehind int64
+
 	mu       sync.Mutex
 	unpinned sync.Cond
-	capacity int64
-	used     int64
-	doomed   int // evicted entries that are still pinned
 	entries  map[K]*Entry[K, V]
-	loading  map[K][]Waiter[K, V]
-	recent   queue[K, V]
-	free     map[int][][]byte // by capacity
+	pool     pool
+	lent     int64
+	cached   int64 // the bytes of entries, also of evicted ones that are still in use
+	awaited  int   // evicted entries whose memory comes free as soon as they are unpinned
+
+	consumed, costly, recent queue[K, V] // in the order in which they give way
+	dropped                  []uint64    // hashes of the keys that drop-behind has evicted; a collision forgets one
+	seed                     maphash.Seed
 }
 
-// New makes a cache with a budget in bytes.
-func New[K comparable, V any](capacity int64) *Cache[K, V] {
-	c := &Cache[K, V]{
-		capacity: capacity,
-		entries:  map[K]*Entry[K, V]{},
-		loading:  map[K][]Waiter[K, V]{},
-		free:     map[int][][]byte{},
-	}
+// New makes a cache. It asks for its capacity whenever it needs room. dropBehind is how many bytes of consumed entries
+// stay, for a reader who is a little behind another.
+func New[K comparable, V any](capacity func() int64, dropBehind int64) *Cache[K, V] {
+	c := &Cache[K, V]{capacity: capacity, dropBehind: dropBehind, entries: map[K]*Entry[K, V]{}, seed: maphash.MakeSeed()}
 	c.unpinned.L = &c.mu
 	return c
 }
 
-// Pin returns the entry for a key, or nil. The holder must not block before it calls Unpin.
+// Has reports whether the key has an entry.
+func (c *Cache[K, V]) Has(key K) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.entries[key] != nil
+}
+
+// Pin returns the entry for a key, or nil. Allocations may wait for the pin, so the caller must not block before it
+// calls Unpin, Hold or Discard.
 func (c *Cache[K, V]) Pin(key K) *Entry[K, V] {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.pin(key)
-}
-
-func (c *Cache[K, V]) pin(key K) *Entry[K, V] {
 	e := c.entries[key]
 	if e != nil {
 		e.pins++
@@ -72,147 +84,134 @@ func (c *Cache[K, V]) pin(key K) *Entry[K, V] {
 	return e
 }
 
-// Repin pins an entry again, unless it has been evicted.
-func (c *Cache[K, V]) Repin(e *Entry[K, V]) bool {
+// Insert adds an item in place of any other with its key, and returns it pinned.
+func (c *Cache[K, V]) Insert(key K, item Item[V]) *Entry[K, V] {
+	e := &Entry[K, V]{Item: item, key: key, pins: 1}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e.held {
-		e.pins++
+	c.makeRoom(entryOverhead, nil)
+	if old := c.entries[key]; old != nil {
+		c.evict(old)
 	}
-	return e.held
+	c.lent -= int64(cap(item.Data))
+	c.cached += e.size()
+	if c.dropped != nil {
+		slot, hash := c.droppedSlot(key)
+		e.reused = *slot == hash
+	}
+	c.entries[key] = e
+	c.recent.push(e)
+	return e
 }
 
-// Unpin releases an entry. A spent one is not expected to be wanted again.
-func (c *Cache[K, V]) Unpin(e *Entry[K, V], spent bool) {
+// Unpin ends a pin, and says whether the entry has now been consumed.
+func (c *Cache[K, V]) Unpin(e *Entry[K, V], consumed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e.pins--
-	if !e.held {
-		if e.pins == 0 {
-			c.doomed--
-			c.recycle(e)
-			c.unpinned.Broadcast()
-		}
-		return
-	}
-	switch {
-	case !spent:
-		c.recent.remove(e)
-		c.recent.pushNewest(e)
-	case e.Costly:
-		c.recent.remove(e)
-		c.recent.pushOldest(e)
-	default:
+	c.requeue(e, consumed)
+}
+
+// Hold turns a pin into a hold, which may last: a held entry is not evicted for room, and nobody waits for it.
+// Callers bound what they hold.
+func (c *Cache[K, V]) Hold(e *Entry[K, V]) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e.pins--
+	e.holds++
+	c.requeue(e, false)
+}
+
+// Unhold ends a hold, and says whether the entry has now been consumed.
+func (c *Cache[K, V]) Unhold(e *Entry[K, V], consumed bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e.holds--
+	c.requeue(e, consumed)
+}
+
+// Evict removes an entry that is pinned or held. Its data stay readable until that ends.
+func (c *Cache[K, V]) Evict(e *Entry[K, V]) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !e.evicted {
 		c.evict(e)
 	}
-}
-
-// Await returns the pinned entry if there is one. Otherwise it queues the waiter for the key's load,
-// and reports whether the caller is the first, who must see that Finish is called.
-func (c *Cache[K, V]) Await(key K, waiter Waiter[K, V]) (e *Entry[K, V], mustLoad bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if e := c.pin(key); e != nil {
-		return e, false
-	}
-	waiters, started := c.loading[key]
-	c.loading[key] = append(waiters, waiter)
-	return nil, !started
-}
-
-// Watch reports whether the key is held or loading, and if so calls ready, which must not block, once it is not loading.
-func (c *Cache[K, V]) Watch(key K, ready func()) bool {
-	c.mu.Lock()
-	waiters, loading := c.loading[key]
-	if loading {
-		c.loading[key] = append(waiters, func(*Entry[K, V]) bool {
-			ready()
-			return false
-		})
-	}
-	held := c.entries[key] != nil
-	c.mu.Unlock()
-	if held {
-		ready()
-	}
-	return held || loading
-}
-
-// Has reports whether the key is held or loading.
-func (c *Cache[K, V]) Has(key K) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.has(key)
-}
-
-func (c *Cache[K, V]) has(key K) bool {
-	_, loading := c.loading[key]
-	return loading || c.entries[key] != nil
-}
-
-// Claim reports whether the key is neither held nor loading; the caller must then see that Finish is called.
-func (c *Cache[K, V]) Claim(key K) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.has(key) {
-		return false
-	}
-	c.loading[key] = nil
-	return true
-}
-
-// Finish ends the key's load and serves its waiters.
-func (c *Cache[K, V]) Finish(key K, item Item[V]) {
-	e := &Entry[K, V]{Item: item, key: key, pins: 1}
-	c.mu.Lock()
-	c.makeRoom(entryOverhead, 0)
-	c.used += entryOverhead
-	waiters := c.loading[key]
-	delete(c.loading, key)
-	if item.Fleeting {
-		c.doomed++
-	} else {
-		c.entries[key] = e
-		c.recent.pushNewest(e)
-	}
-	c.mu.Unlock()
-
-	spent := false
-	for _, waiter := range waiters {
-		spent = waiter(e) || spent
-	}
-	c.Unpin(e, spent)
 }
 
 // Discard evicts a pinned entry, and unpins it.
 func (c *Cache[K, V]) Discard(e *Entry[K, V]) {
-	c.mu.Lock()
-	if e.held {
-		c.evict(e)
-	}
-	c.mu.Unlock()
+	c.Evict(e)
 	c.Unpin(e, false)
 }
 
-// Used is the number of bytes charged to the budget.
-func (c *Cache[K, V]) Used() int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.used
-}
-
-func (c *Cache[K, V]) evict(e *Entry[K, V]) {
-	c.recent.remove(e)
-	delete(c.entries, e.key)
-	if e.pins > 0 {
-		c.doomed++
-	} else {
-		c.recycle(e)
+// requeue puts an entry where it belongs after a use.
+func (c *Cache[K, V]) requeue(e *Entry[K, V], consumed bool) {
+	if e.evicted {
+		c.reclaim(e)
+		return
+	}
+	e.reused = e.reused || e.queue == &c.consumed
+	e.dequeue()
+	switch {
+	case e.holds > 0:
+	case consumed && e.Costly:
+		c.costly.push(e)
+	case consumed && !e.reused:
+		for c.consumed.push(e); c.consumed.bytes > c.dropBehind; {
+			c.evict(c.consumed.oldest)
+		}
+	default:
+		c.recent.push(e)
 	}
 }
 
-func (c *Cache[K, V]) recycle(e *Entry[K, V]) {
-	c.used -= entryOverhead
-	c.shelve(e.Data)
-	e.Data = nil
+// victim is the entry to evict next, or nil. Of the costly ones it is the newest, so that a second pass over more than
+// fits still finds some of them.
+func (c *Cache[K, V]) victim() *Entry[K, V] {
+	switch {
+	case c.consumed.oldest != nil:
+		return c.consumed.oldest
+	case c.costly.newest != nil:
+		return c.costly.newest
+	}
+	return c.recent.oldest
+}
+
+func (c *Cache[K, V]) evict(e *Entry[K, V]) {
+	if e.queue == &c.consumed {
+		slot, hash := c.droppedSlot(e.key)
+		*slot = hash
+	}
+	e.dequeue()
+	e.evicted = true
+	delete(c.entries, e.key)
+	c.reclaim(e)
+}
+
+// reclaim takes the memory of an evicted entry back, once nobody uses it.
+func (c *Cache[K, V]) reclaim(e *Entry[K, V]) {
+	if e.pins+e.holds == 0 {
+		c.cached -= e.size()
+		c.pool.put(e.Data)
+		e.Data = nil
+	}
+	switch awaited := e.pins > 0 && e.holds == 0; {
+	case awaited && !e.awaited:
+		e.awaited = true
+		c.awaited++
+	case !awaited && e.awaited:
+		e.awaited = false
+		c.awaited--
+		c.unpinned.Broadcast()
+	}
+}
+
+func (c *Cache[K, V]) droppedSlot(key K) (slot *uint64, hash uint64) {
+	const slots = 1 << 15
+	if c.dropped == nil {
+		c.dropped = make([]uint64, slots)
+	}
+	hash = maphash.Comparable(c.seed, key)
+	return &c.dropped[hash%slots], hash
 }

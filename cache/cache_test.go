@@ -2,124 +2,176 @@ package cache
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"math/rand/v2"
 	"sync"
-	"sync/atomic"
 	"testing"
+	"testing/synctest"
 )
 
-func put(c *Cache[int, int], key int, item Item[int], size int) {
-	if c.Claim(key) {
-		item.Data = c.Allocate(size)
-		c.Finish(key, item)
-	}
+const (
+	unit     = 1 << 16
+	unitCost = unit + entryOverhead
+)
+
+func newCache(capacity, dropBehind int64) *Cache[int, int] {
+	return New[int, int](func() int64 { return capacity }, dropBehind)
 }
 
-func holds(c *Cache[int, int], key int, spent bool) bool {
+func put(c *Cache[int, int], key int, costly bool) {
+	c.Unpin(c.Insert(key, Item[int]{Data: c.Allocate(unit), Costly: costly}), false)
+}
+
+// use reads a key, if it is cached.
+func use(c *Cache[int, int], key int, consume bool) bool {
 	e := c.Pin(key)
 	if e != nil {
-		c.Unpin(e, spent)
+		c.Unpin(e, consume)
 	}
 	return e != nil
 }
 
-func TestTheLeastRecentlyUsedGoesFirstUnlessAnotherIsSpent(t *testing.T) {
-	const size = 1 << 16
-	for _, costly := range []bool{false, true} {
-		c := New[int, int](3 * (size + entryOverhead))
-		for key := range 3 {
-			put(c, key, Item[int]{Costly: costly}, size)
+func TestConsumedEntriesGiveWayFirstThenCostlyOnesThenTheLeastRecentlyUsed(t *testing.T) {
+	c := newCache(4*unitCost, 1<<30)
+	for key := range 4 {
+		put(c, key, key == 2)
+	}
+	use(c, 0, false)
+	use(c, 2, true)
+	use(c, 3, true)
+	for i, victim := range []int{3, 2, 1, 0} {
+		if !c.Has(victim) {
+			t.Fatalf("%d went too early", victim)
 		}
-		holds(c, 0, false)
-		put(c, 3, Item[int]{}, size)
-		if holds(c, 1, false) {
-			t.Error("the least recently used entry stayed")
-		}
-		holds(c, 0, true)
-		put(c, 4, Item[int]{}, size)
-		if holds(c, 0, false) || !holds(c, 2, false) {
-			t.Error("a spent entry outlasted one that is still wanted")
+		if put(c, 10+i, false); c.Has(victim) {
+			t.Fatalf("%d stayed", victim)
 		}
 	}
 }
 
-func TestSpentBuffersAreReusedLongBeforeTheBudgetIsFull(t *testing.T) {
-	c := New[int, int](1 << 30)
+func TestAScanReusesFewBuffersAndSparesOtherEntries(t *testing.T) {
+	c := newCache(1<<30, 2*unitCost)
+	put(c, -1, false)
 	for key := range 200 {
-		put(c, key, Item[int]{}, 1<<20)
-		holds(c, key, true)
+		put(c, key, false)
+		use(c, key, true)
 	}
-	if used := c.Used(); used > 2<<20 {
-		t.Errorf("%d bytes are in use", used)
+	if used := c.Used(); used > 4*unitCost || !c.Has(-1) || !c.Has(198) {
+		t.Errorf("%d bytes are in use; the other entry stayed: %v; the last but one stayed: %v", used, c.Has(-1), c.Has(198))
 	}
 }
 
-func TestReadersSeeTheirOwnBytesWithinTheBudget(t *testing.T) {
-	const budget, readers = 1 << 18, 8
-	c := New[int, int](budget)
+func TestWhatIsWantedTwiceStays(t *testing.T) {
+	for name, dropBehind := range map[string]int64{"while it lingers": unitCost, "after it was dropped": 0} {
+		c, loads := newCache(1<<30, dropBehind), 0
+		for round := range 10 {
+			for range 2 {
+				if !use(c, 0, true) {
+					loads++
+					put(c, 0, false)
+					use(c, 0, true)
+				}
+			}
+			put(c, 1+round, false)
+			use(c, 1+round, true)
+		}
+		if loads > 2 {
+			t.Errorf("%s: it was loaded %d times", name, loads)
+		}
+	}
+}
+
+func TestAHugeLoanLeavesSomeEntries(t *testing.T) {
+	const capacity = 64 * unitCost
+	for loan, want := range map[int64]int{capacity / 2: 32, capacity - 1: 16, 2 * capacity: 32} {
+		c, kept := newCache(capacity, 0), 0
+		for key := range 64 {
+			put(c, key, false)
+		}
+		c.Reserve(loan)
+		for key := range 64 {
+			if c.Has(key) {
+				kept++
+			}
+		}
+		if kept != want {
+			t.Errorf("a loan of %d of %d left %d entries, want %d", loan, capacity, kept, want)
+		}
+	}
+}
+
+func TestAnAllocationWaitsForAPinButNotForAHold(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCache(unitCost, 0)
+		put(c, 0, false)
+		e := c.Pin(0)
+		first := &e.Data[0]
+		var got []byte
+		go func() { got = c.Allocate(unit) }()
+		synctest.Wait()
+		c.Unpin(e, false)
+		synctest.Wait()
+		if &got[0] != first {
+			t.Error("the allocation did not wait for the evicted entry's buffer")
+		}
+
+		e = c.Insert(1, Item[int]{Data: got})
+		c.Hold(e)
+		if c.Allocate(unit); !c.Has(1) {
+			t.Error("a held entry was evicted")
+		}
+	})
+}
+
+func TestTheCacheShrinksWithItsCapacity(t *testing.T) {
+	capacity := int64(8 * unitCost)
+	c := New[int, int](func() int64 { return capacity }, 0)
+	for key := range 8 {
+		put(c, key, false)
+	}
+	capacity /= 2
+	if c.Shrink(); c.Used() != capacity {
+		t.Errorf("%d bytes are in use of %d", c.Used(), capacity)
+	}
+}
+
+func TestABufferServesSlightlySmallerSizes(t *testing.T) {
+	c := newCache(1<<30, 0)
+	c.Release(c.Allocate(1_100_000))
+	if c.Allocate(1_000_000); c.Used() > 1_200_000 {
+		t.Errorf("%d bytes are in use", c.Used())
+	}
+}
+
+func TestReadersSeeTheirOwnBytesWithinTheCapacity(t *testing.T) {
+	const capacity, readers = 1 << 18, 8
+	c := newCache(capacity, capacity/8)
 	var group sync.WaitGroup
 	for reader := range uint64(readers) {
 		group.Go(func() {
 			random := rand.New(rand.NewPCG(1, reader))
 			for range 2000 {
-				key, done := 1+random.IntN(60), make(chan struct{})
+				key := 1 + random.IntN(60)
 				want := bytes.Repeat([]byte{byte(key)}, key*300)
-				use := func(e *Entry[int, int]) bool {
-					if !bytes.Equal(e.Data, want) {
-						t.Errorf("key %d has another's bytes", key)
-					}
-					close(done)
-					return key%3 == 0
+				e := c.Pin(key)
+				if e == nil {
+					e = c.Insert(key, Item[int]{Data: append(c.Allocate(len(want))[:0], want...), Costly: key%2 == 0})
 				}
-				if e, mustLoad := c.Await(key, use); e != nil {
-					c.Unpin(e, use(e))
-				} else if mustLoad {
-					c.Finish(key, Item[int]{Data: append(c.Allocate(len(want))[:0], want...), Costly: key%2 == 0, Fleeting: key%9 == 0})
+				release := c.Unpin
+				if key%5 == 0 {
+					c.Hold(e)
+					release = c.Unhold
 				}
-				if <-done; c.Used() > budget {
+				if key%7 == 0 {
+					c.Evict(e)
+				}
+				if !bytes.Equal(e.Data, want) {
+					t.Errorf("key %d has another's bytes", key)
+				}
+				if release(e, key%3 == 0); c.Used() > capacity {
 					t.Errorf("%d bytes are in use", c.Used())
 				}
 			}
 		})
 	}
 	group.Wait()
-}
-
-func TestMemoLoadsOnceAndOutlivesAnInterruptedWaiter(t *testing.T) {
-	m := NewMemo(1 << 20)
-	ctx, interrupt := context.WithCancel(t.Context())
-	release := make(chan struct{})
-	var loads atomic.Int64
-	load := func(ctx context.Context, _ *int64) (*int64, int64, error) {
-		interrupt()
-		<-release
-		return new(loads.Add(1)), 0, ctx.Err()
-	}
-	fresh := func(*int64) bool { return true }
-	if _, err := Remember(ctx, m, "key", fresh, load); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
-	}
-	close(release)
-	if got, err := Remember(t.Context(), m, "key", fresh, load); err != nil || *got != 1 {
-		t.Errorf("got %v, %v", got, err)
-	}
-}
-
-func TestMemoForgetsPastItsBudgetAndSurvivesAPanic(t *testing.T) {
-	m := NewMemo(2 * (1000 + entryOverhead))
-	loads := 0
-	for _, key := range []int{1, 2, 1, 3, 1, 2, -1} {
-		_, err := Remember(t.Context(), m, key, func(*int) bool { return true }, func(context.Context, *int) (*int, int64, error) {
-			loads++
-			return &make([]int, key)[0], 1000, nil
-		})
-		if (err != nil) != (key < 0) {
-			t.Errorf("key %d: %v", key, err)
-		}
-	}
-	if loads != 5 {
-		t.Errorf("%d loads", loads)
-	}
 }

@@ -3,7 +3,6 @@ package cache
 import (
 	"container/list"
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -155,14 +154,4 @@ func (m *Memo) drop(element *list.Element) {
 	s.recent.Remove(element)
 	s.used -= item.size
 	delete(m.items, item.key)
-}
-
-// Guard runs a load, and turns a panic into an error, so that it fails those who wait and not the process.
-func Guard(load func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
-	return load()
 }

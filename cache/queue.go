@@ -3,21 +3,23 @@ package cache
 // queue orders entries by age. It is intrusive because it is touched at every use of an entry.
 type queue[K comparable, V any] struct {
 	oldest, newest *Entry[K, V]
+	bytes          int64
 }
 
-func (q *queue[K, V]) pushNewest(e *Entry[K, V]) { q.insert(e, q.newest, nil) }
-
-func (q *queue[K, V]) pushOldest(e *Entry[K, V]) { q.insert(e, nil, q.oldest) }
-
-func (q *queue[K, V]) insert(e, prev, next *Entry[K, V]) {
-	e.held = true
-	q.link(prev, e)
-	q.link(e, next)
+func (q *queue[K, V]) push(e *Entry[K, V]) {
+	e.queue = q
+	q.bytes += e.size()
+	q.link(q.newest, e)
+	q.link(e, nil)
 }
 
-func (q *queue[K, V]) remove(e *Entry[K, V]) {
-	q.link(e.prev, e.next)
-	e.held, e.prev, e.next = false, nil, nil
+// dequeue takes the entry out of its queue, if it is in one.
+func (e *Entry[K, V]) dequeue() {
+	if q := e.queue; q != nil {
+		q.bytes -= e.size()
+		q.link(e.prev, e.next)
+		e.queue, e.prev, e.next = nil, nil, nil
+	}
 }
 
 // link makes two entries neighbours; nil stands for an end of the queue.

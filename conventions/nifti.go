@@ -76,7 +76,7 @@ func (r *Reader) readHeaderArray(ctx context.Context, header Member) ([]byte, er
 		r.record(Input{Path: header.Path, Absent: true, Expires: time.Now()}) // the next look tries again
 		return nil, err
 	}
-	r.record(Input{Path: header.Path, Fingerprint: maphash.Bytes(headerSeed, data), Footprint: size, Expires: reading.Ledger().Expires()})
+	r.record(Input{Path: header.Path, Fingerprint: maphash.Bytes(headerSeed, data), Footprint: size, Expires: reading.ReadSet().Expires()})
 	return data, nil
 }
 

@@ -23,7 +23,7 @@ const (
 	blockSize = 4096
 	// timerSlack is taken off entry timeouts, which the kernel rounds up to its tick.
 	timerSlack = 20 * time.Millisecond
-	// forever is the attribute timeout. An inode never changes: a changed file gets a new one.
+	// forever is the attribute timeout. A file with another size or layout gets a new inode, and a lookup brings a new mtime.
 	forever = 365 * 24 * time.Hour
 )
 
@@ -33,7 +33,10 @@ type fileSystem struct {
 	fuse.RawFileSystem
 	view     *view.View
 	owner    fuse.Owner
+	directIO bool
 	inodes   *inodeTable
+	handles  handleTable
+	declined declinedSpans
 	listings listingTable
 	waits    waitList
 }
@@ -41,8 +44,8 @@ type fileSystem struct {
 var _ fuse.RawFileSystem = (*fileSystem)(nil)
 
 // Lookup resolves one name. Absence is not cached, so a new array is never hidden.
-func (f *fileSystem) Lookup(interrupt <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
-	wait := f.waits.begin(in.Pid, interrupt)
+func (f *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
+	wait := f.waits.begin(in.Pid, nil)
 	defer f.waits.end(wait)
 	parent := f.inodes.get(in.NodeId)
 	childPath := path.Join(parent.path, name)
@@ -76,35 +79,16 @@ func (f *fileSystem) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.At
 func (f *fileSystem) attributes(n *inode) fuse.Attr {
 	// A link count of 1 tells find that a directory's subdirectories are not counted. Directories are
 	// shown as writable so that their copies can be removed.
-	a := fuse.Attr{Ino: inodeNumber(n.path), Mode: fuse.S_IFDIR | 0o755, Nlink: 1, Owner: f.owner, Blksize: blockSize}
+	a := fuse.Attr{Ino: n.number, Mode: fuse.S_IFDIR | 0o755, Nlink: 1, Owner: f.owner, Blksize: blockSize}
+	modified := f.inodes.started
 	if n.file != nil {
+		modified = n.file.Modified()
 		a.Mode = fuse.S_IFREG | 0o444
 		a.Size = uint64(n.file.Size())
 		a.Blocks = (a.Size + 511) / 512 // with fewer, tar -S and cp take the file for a hole
 	}
-	a.SetTimes(&n.modified, &n.modified, &n.modified)
+	a.SetTimes(&modified, &modified, &modified)
 	return a
-}
-
-// Open keeps the kernel's pages if nothing that they came from has changed.
-func (f *fileSystem) Open(interrupt <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
-	wait := f.waits.begin(in.Pid, interrupt)
-	defer f.waits.end(wait)
-	if f.inodes.get(in.NodeId).file.Open(wait.ctx) {
-		out.OpenFlags = fuse.FOPEN_KEEP_CACHE
-	}
-	return fuse.OK
-}
-
-// Read answers in full or fails: the kernel takes a short reply for the end of the file.
-func (f *fileSystem) Read(interrupt <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
-	wait := f.waits.begin(in.Pid, interrupt)
-	defer f.waits.end(wait)
-	n, err := f.inodes.get(in.NodeId).file.ReadAt(wait.ctx, buffer, int64(in.Offset))
-	if err != nil {
-		return nil, failureStatus(wait.ctx, err)
-	}
-	return fuse.ReadResultData(buffer[:n]), fuse.OK
 }
 
 // Flush tells the kernel to close files without asking.

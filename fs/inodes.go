@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"path"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,26 +14,40 @@ import (
 	"github.com/zarrfs/zarrfs/view"
 )
 
-// The kernel forgets inodes only when it is short of memory itself, so past these budgets it is told to.
-// Directories have their own, so that a walk over many files evicts nobody's working directory.
-const (
-	fileBudget      = 32 << 20
-	directoryBudget = 10 << 20
-	inodeBytes      = 320
-)
+// inodeBytes is about what an inode takes besides its path and its file.
+const inodeBytes = 400
 
 // inode is a file or directory that the kernel knows.
 type inode struct {
 	id         uint64
+	number     uint64 // st_ino
 	path       string
 	file       *view.File // nil for a directory
 	generation uint64
-	modified   time.Time
 
 	// Guarded by the table's mutex.
 	parent  *inode
 	lookups uint64
 	place   *list.Element // nil once evicted
+
+	opening sync.Mutex
+	pages   time.Time // the file's mtime when the kernel's pages began to be filled
+	dropped time.Time
+}
+
+// keepsPages reports whether the kernel may keep its pages for a reader who has found the file to have this mtime.
+func (n *inode) keepsPages(modified time.Time) bool {
+	// The kernel drops the pages only after our answer, and another reader may get in before that.
+	const droppingTime = 100 * time.Millisecond
+	n.opening.Lock()
+	defer n.opening.Unlock()
+	if modified.After(n.pages) {
+		if !n.pages.IsZero() {
+			n.dropped = time.Now()
+		}
+		n.pages = modified
+	}
+	return time.Since(n.dropped) > droppingTime
 }
 
 // directoryEntry is how the kernel is told to drop an inode.
@@ -47,43 +62,71 @@ type inodeTable struct {
 	// that a lookup may hold, so no request does so itself.
 	evicted chan directoryEntry
 
+	// The kernel forgets inodes only when it is short of memory itself, so past these budgets it is told to.
+	// Directories have their own, so that a walk over many files evicts nobody's working directory.
+	fileBudget, directoryBudget int64
+	started                     time.Time
+
 	mutex              sync.RWMutex
 	byID               map[uint64]*inode
-	byPath             map[string]*inode // the latest generation
+	byPath             map[string]*inode   // the latest
+	outdated           map[string][]*inode // earlier ones that the kernel still knows
 	files, directories queue
 	lastID             uint64
-	// changed is when a file last got a new generation. New inodes take it as their mtime, which is
-	// therefore constant on an unchanged store and never goes back.
-	changed time.Time
 }
 
-func newInodeTable() *inodeTable {
-	root := &inode{id: fuse.FUSE_ROOT_ID, lookups: 1, modified: time.Now()}
+func newInodeTable(fileBudget, directoryBudget int64) *inodeTable {
+	root := &inode{id: fuse.FUSE_ROOT_ID, number: inodeNumber("", 0), lookups: 1}
 	return &inodeTable{
-		evicted: make(chan directoryEntry, 1024),
-		byID:    map[uint64]*inode{root.id: root},
-		byPath:  map[string]*inode{},
-		lastID:  root.id,
-		changed: root.modified,
+		evicted:    make(chan directoryEntry, 1024),
+		fileBudget: fileBudget, directoryBudget: directoryBudget, started: time.Now(),
+		byID: map[uint64]*inode{root.id: root}, byPath: map[string]*inode{}, outdated: map[string][]*inode{},
+		lastID: root.id,
 	}
 }
 
-// inodeNumber is st_ino: the same for a path on every mount, and never 0.
-func inodeNumber(path string) uint64 {
+// inodeNumber is the nth st_ino for a path. The first is the same on every mount, and none is 0.
+func inodeNumber(path string, n uint64) uint64 {
 	sum := sha256.Sum256([]byte(path))
-	return binary.LittleEndian.Uint64(sum[:])>>1 | 1
+	return (binary.LittleEndian.Uint64(sum[:])+n<<2)>>1 | 1
+}
+
+// numberFor chooses the st_ino of a path's new inode. Libraries such as HDF5 take two files with one number for the same, so a
+// new layout never gets that of another which may still be open.
+func (t *inodeTable) numberFor(path string, entry view.Entry) uint64 {
+	others := t.outdated[path]
+	if i := slices.IndexFunc(others, func(n *inode) bool { return n.hasLayoutOf(entry) }); i >= 0 {
+		return others[i].number
+	}
+	for n := uint64(0); ; n++ {
+		number := inodeNumber(path, n)
+		if !slices.ContainsFunc(others, func(n *inode) bool { return n.number == number }) {
+			return number
+		}
+	}
+}
+
+// numberOf is the st_ino that a path has now.
+func (t *inodeTable) numberOf(path string) uint64 {
+	t.mutex.RLock()
+	defer t.mutex.RUnlock()
+	if n := t.byPath[path]; n != nil {
+		return n.number
+	}
+	return inodeNumber(path, 0)
 }
 
 // isSnapshot reports whether every lookup of an entry has content of its own.
 func isSnapshot(entry view.Entry) bool { return entry.File != nil && entry.File.Volatile() }
 
+func (n *inode) hasLayoutOf(entry view.Entry) bool {
+	return (n.file == nil) == (entry.File == nil) && n.generation == entry.Generation
+}
+
 // stands reports whether the inode can go on serving what a new lookup found. If not, its open
 // descriptors keep it, and with it their size and layout.
 func (n *inode) stands(entry view.Entry) bool {
-	if n.file == nil || entry.File == nil {
-		return n.file == entry.File
-	}
-	return n.generation == entry.Generation && !isSnapshot(entry)
+	return n.hasLayoutOf(entry) && (n.file == nil || entry.File.Continues(n.file))
 }
 
 // footprint is about how many bytes the inode keeps alive.
@@ -113,15 +156,11 @@ func (t *inodeTable) remember(parent *inode, path string, entry view.Entry) *ino
 	defer t.mutex.Unlock()
 	n := t.byPath[path]
 	if n == nil || !n.stands(entry) {
-		modified := t.changed
-		if isSnapshot(entry) {
-			modified = time.Now()
-		} else if n != nil {
-			modified = time.Now()
-			t.changed = modified
+		if n != nil {
+			t.outdated[path] = append(t.outdated[path], n)
 		}
 		t.lastID++
-		n = &inode{id: t.lastID, path: path, file: entry.File, generation: entry.Generation, modified: modified}
+		n = &inode{id: t.lastID, number: t.numberFor(path, entry), path: path, file: entry.File, generation: entry.Generation}
 		t.byID[n.id], t.byPath[path] = n, n
 	}
 	n.parent = parent
@@ -130,8 +169,8 @@ func (t *inodeTable) remember(parent *inode, path string, entry view.Entry) *ino
 	for used := n; used.parent != nil && used.lookups > 0; used = used.parent {
 		t.queueOf(used).touch(used)
 	}
-	t.trim(&t.files, fileBudget)
-	t.trim(&t.directories, directoryBudget)
+	t.trim(&t.files, t.fileBudget)
+	t.trim(&t.directories, t.directoryBudget)
 	return n
 }
 
@@ -145,6 +184,8 @@ func (t *inodeTable) forget(id, lookups uint64) {
 	delete(t.byID, id)
 	if t.byPath[n.path] == n {
 		delete(t.byPath, n.path)
+	} else if t.outdated[n.path] = slices.DeleteFunc(t.outdated[n.path], func(other *inode) bool { return other == n }); len(t.outdated[n.path]) == 0 {
+		delete(t.outdated, n.path)
 	}
 	t.queueOf(n).remove(n)
 }

@@ -20,8 +20,9 @@ type listingTable struct {
 
 // listing is a place in the stream of a directory's names. The offset of a name is its index.
 type listing struct {
-	path  string
-	names func(context.Context) iter.Seq2[view.Name, error]
+	path   string
+	number func(path string) uint64
+	names  func(context.Context) iter.Seq2[view.Name, error]
 
 	mutex  sync.Mutex
 	next   func() (view.Name, error, bool) // nil until the stream starts
@@ -38,15 +39,16 @@ func (f *fileSystem) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenO
 	directory := f.inodes.get(in.NodeId).path
 	out.Fh = f.listings.lastHandle.Add(1)
 	f.listings.byHandle.Store(out.Fh, &listing{
-		path:  directory,
-		names: func(ctx context.Context) iter.Seq2[view.Name, error] { return f.view.List(ctx, directory) },
+		path:   directory,
+		number: f.inodes.numberOf,
+		names:  func(ctx context.Context) iter.Seq2[view.Name, error] { return f.view.List(ctx, directory) },
 	})
 	return fuse.OK
 }
 
 // ReadDir gives the names from an offset on, as many as fit.
-func (f *fileSystem) ReadDir(interrupt <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	wait := f.waits.begin(in.Pid, interrupt)
+func (f *fileSystem) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	wait := f.waits.begin(in.Pid, nil)
 	defer f.waits.end(wait)
 	open, _ := f.listings.byHandle.Load(in.Fh)
 	if err := open.(*listing).read(wait.ctx, in.Offset, out.AddDirEntry); err != nil {
@@ -102,7 +104,7 @@ func (l *listing) drop(offset uint64) {
 
 func (l *listing) entry(name view.Name, index uint64) fuse.DirEntry {
 	// Joined under "/", "." and ".." come out right at the root too.
-	entry := fuse.DirEntry{Name: name.Name, Mode: fuse.S_IFREG, Ino: inodeNumber(path.Join("/", l.path, name.Name)[1:]), Off: index + 1}
+	entry := fuse.DirEntry{Name: name.Name, Mode: fuse.S_IFREG, Ino: l.number(path.Join("/", l.path, name.Name)[1:]), Off: index + 1}
 	if name.Dir {
 		entry.Mode = fuse.S_IFDIR
 	}

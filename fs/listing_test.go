@@ -54,7 +54,7 @@ func TestListingServesAnyOffset(t *testing.T) {
 		for i := range source.count {
 			all = append(all, strconv.Itoa(i))
 		}
-		l := &listing{names: source.list}
+		l := &listing{names: source.list, number: newInodeTable(0, 0).numberOf}
 		defer l.close()
 		for range 10 {
 			offset, room := rapid.IntRange(0, 50).Draw(t, "offset"), rapid.IntRange(1, 20).Draw(t, "room")
@@ -68,7 +68,7 @@ func TestListingServesAnyOffset(t *testing.T) {
 
 func TestListingStreamsOnceForAReaderWithASmallBuffer(t *testing.T) {
 	source := &numbers{count: 1000}
-	l := &listing{names: source.list}
+	l := &listing{names: source.list, number: newInodeTable(0, 0).numberOf}
 	defer l.close()
 	for offset := 0; offset < source.count; offset += 3 {
 		if _, err := readNames(l, offset, 20); err != nil || len(l.window) > 21 {
@@ -82,7 +82,7 @@ func TestListingStreamsOnceForAReaderWithASmallBuffer(t *testing.T) {
 
 func TestAFailedListingNeverLooksComplete(t *testing.T) {
 	source := &numbers{count: 5, err: errors.New("lost")}
-	l := &listing{names: source.list}
+	l := &listing{names: source.list, number: newInodeTable(0, 0).numberOf}
 	for range 2 {
 		if _, err := readNames(l, 4, 20); !errors.Is(err, source.err) {
 			t.Errorf("got %v", err)

@@ -16,13 +16,14 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/zarrfs/zarrfs/fs/mountpoint"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/view"
 )
 
 const (
 	// requestSize is the largest read, and the kernel's readahead where that may be raised.
 	requestSize = 1 << 20
-	// maxBackground bounds the kernel's readahead requests. Each holds a buffer outside the memory budget.
+	// maxBackground bounds the kernel's readahead requests, however much memory there is. Each holds a buffer.
 	maxBackground = 48
 	// evictors take turns with lookups at a directory's lock, so it takes several to outpace them.
 	evictors = 4
@@ -36,6 +37,8 @@ type Options struct {
 	AllowOther bool
 	// UID and GID own the files.
 	UID, GID uint32
+	// DirectIO makes reads bypass the kernel's page cache.
+	DirectIO bool
 	// Log takes what goes wrong between the kernel and the daemon.
 	Log *zap.Logger
 }
@@ -51,14 +54,17 @@ func Mount(v *view.View, directory string, o Options) (*Server, error) {
 	if err := checkDevice(); err != nil {
 		return nil, err
 	}
+	budget := v.Budget()
+	background := int(min(maxBackground, budget.Of(allowance.KernelBuffers)/requestSize))
 	files := &fileSystem{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(),
 		view:          v,
 		owner:         fuse.Owner{Uid: o.UID, Gid: o.GID},
-		inodes:        newInodeTable(),
-		waits:         waitList{waits: map[*wait]struct{}{}},
+		inodes:        newInodeTable(budget.Of(allowance.FileInodes), budget.Of(allowance.DirectoryInodes)),
+		directIO:      o.DirectIO,
+		waits:         waitList{places: background},
 	}
-	kernel, err := fuse.NewServer(files, directory, mountOptions(o))
+	kernel, err := fuse.NewServer(files, directory, mountOptions(o, background))
 	if err != nil {
 		return nil, explainRefusal(directory, err)
 	}
@@ -122,19 +128,20 @@ func (s *Server) evict(kernel *fuse.Server, evicted <-chan directoryEntry) {
 	}
 }
 
-func mountOptions(o Options) *fuse.MountOptions {
+func mountOptions(o Options, background int) *fuse.MountOptions {
 	return &fuse.MountOptions{
-		Name:                     mountpoint.Subtype,
-		FsName:                   o.Source,
-		Options:                  []string{"ro"},
-		AllowOther:               o.AllowOther,
-		DirectMount:              true,
-		DirectMountStrict:        os.Geteuid() == 0,
-		DirectMountFlags:         mountpoint.Flags,
-		MaxWrite:                 requestSize,
-		MaxBackground:            maxBackground,
-		CongestionThreshold:      maxBackground,
-		ExtraCapabilities:        fuse.CAP_ASYNC_DIO, // so that O_DIRECT reads count against maxBackground too
+		Name:                mountpoint.Subtype,
+		FsName:              o.Source,
+		Options:             []string{"ro"},
+		AllowOther:          o.AllowOther,
+		DirectMount:         true,
+		DirectMountStrict:   os.Geteuid() == 0,
+		DirectMountFlags:    mountpoint.Flags,
+		MaxWrite:            requestSize,
+		MaxBackground:       background,
+		CongestionThreshold: background,
+		// The first makes O_DIRECT reads count as background requests too. The second lets files be mapped under --direct-io.
+		ExtraCapabilities:        fuse.CAP_ASYNC_DIO | fuse.CAP_DIRECT_IO_ALLOW_MMAP,
 		DisableXAttrs:            true,
 		DisableSplice:            true, // replies are in memory, and it would keep a pipe for each concurrent one
 		DisableReadDirPlus:       true, // it would make an inode for every name listed

@@ -2,30 +2,28 @@ package fs
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 )
 
-// checkInterval is how often the callers of slow requests are looked at.
-const checkInterval = 100 * time.Millisecond
+const (
+	// checkInterval is how often slow requests are looked at.
+	checkInterval = 100 * time.Millisecond
+	// stalledAfter is the wait from which a readahead request gives up its place, if places are short.
+	stalledAfter = 500 * time.Millisecond
+)
 
-// endingSignals, as a mask of /proc/PID/status, are those that ask a program to stop.
-const endingSignals = 1<<(syscall.SIGHUP-1) | 1<<(syscall.SIGINT-1) | 1<<(syscall.SIGQUIT-1) |
-	1<<(syscall.SIGKILL-1) | 1<<(syscall.SIGTERM-1)
-
-// waitList ends the waits of callers that have been told to stop.
+// waitList ends the requests that nobody should go on waiting for.
 //
-// The kernel's own interrupts do not serve. It sends them for every signal, so that a timer or Go's
-// SIGURG would give EINTR, which programs do not expect of a file. And it sends none for readahead,
-// so that Ctrl-C would wait out a stall. The caller's pending signals tell both cases apart.
+// The kernel's own interrupts do not serve. It sends them for every signal, so that a timer or a handled SIGTERM would give
+// EINTR, which programs do not expect of a file: numpy.fromfile returns garbage. And it sends none for readahead, so that
+// Ctrl-C would wait out a stall. The caller's pending signals tell these cases apart.
 type waitList struct {
+	// places is how many readahead requests the kernel lets be under way. Past that, it holds back those of healthy files too.
+	places int
+
 	mutex    sync.Mutex
 	waits    map[*wait]struct{}
 	watching bool
@@ -33,18 +31,22 @@ type waitList struct {
 
 // wait is a request in progress.
 type wait struct {
-	ctx       context.Context
-	cancel    context.CancelFunc
-	thread    uint32
-	interrupt <-chan struct{}
-	began     time.Time
+	ctx    context.Context
+	cancel context.CancelFunc
+	thread uint32
+	began  time.Time
+	// decline is set for a readahead request. It reports whether the request may be failed, and expects that it then is.
+	decline func() bool
 }
 
-func (l *waitList) begin(thread uint32, interrupt <-chan struct{}) *wait {
-	w := &wait{thread: thread, interrupt: interrupt, began: time.Now()}
+func (l *waitList) begin(thread uint32, decline func() bool) *wait {
+	w := &wait{thread: thread, began: time.Now(), decline: decline}
 	w.ctx, w.cancel = context.WithCancel(context.Background())
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
+	if l.waits == nil {
+		l.waits = map[*wait]struct{}{}
+	}
 	l.waits[w] = struct{}{}
 	if !l.watching {
 		l.watching = true
@@ -71,39 +73,27 @@ func (l *waitList) watch() {
 		if len(waits) == 0 {
 			return
 		}
-		for _, w := range waits {
-			if time.Since(w.began) >= checkInterval && w.abandoned() {
-				w.cancel()
-			}
-		}
+		l.check(waits)
 	}
 }
 
-func (w *wait) abandoned() bool {
-	if status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.thread)); err == nil {
-		return pendingSignals(string(status))&endingSignals != 0
-	}
-	// The caller is out of sight, as in another PID namespace: take the kernel's word.
-	select {
-	case <-w.interrupt:
-		return true
-	default:
-		return false
-	}
-}
-
-// pendingSignals returns the mask of the signals that a thread would take if it ran.
-func pendingSignals(status string) uint64 {
-	var pending, blocked uint64
-	for line := range strings.Lines(status) {
-		name, value, _ := strings.Cut(line, ":")
-		mask, _ := strconv.ParseUint(strings.TrimSpace(value), 16, 64)
-		switch name {
-		case "SigPnd", "ShdPnd":
-			pending |= mask
-		case "SigBlk":
-			blocked = mask
+func (l *waitList) check(waits []*wait) {
+	readaheads := 0
+	for _, w := range waits {
+		if w.decline != nil {
+			readaheads++
 		}
 	}
-	return pending &^ blocked
+	for _, w := range waits {
+		waited := time.Since(w.began)
+		if waited < checkInterval || w.ctx.Err() != nil {
+			continue
+		}
+		caller := callerState(w.thread)
+		// A file is not released while readahead for it is under way, so its prefetches would go on after its reader has gone.
+		needless := caller == gone || readaheads > l.places/4*3 && waited >= stalledAfter
+		if caller == stopping || needless && w.decline != nil && w.decline() {
+			w.cancel()
+		}
+	}
 }

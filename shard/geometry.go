@@ -1,5 +1,4 @@
-// Package shard knows how sub-chunks lie in a shard: their geometry, the index that locates them,
-// and which of their byte ranges are worth fetching together.
+// Package shard knows how sub-chunks lie in a shard: their geometry, and the index that locates them.
 package shard
 
 import (

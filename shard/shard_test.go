@@ -2,10 +2,11 @@ package shard
 
 import (
 	"encoding/binary"
-	"maps"
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/zarrfs/zarrfs/store"
 )
 
 func TestGeometryClipsStraddlersAndFollowsTheStoredOrder(t *testing.T) {
@@ -34,16 +35,22 @@ func FuzzLocate(f *testing.F) {
 		where, present, err := index.Locate(0, int64(size))
 		empty := offset&length == math.MaxUint64
 		sound := offset < 1<<32 && length < 1<<32 && length > 0 && offset+length <= uint64(size)
-		if present != sound || (err == nil) != (sound || empty) || present && where != (Range{int64(offset), int64(length)}) {
+		if present != sound || (err == nil) != (sound || empty) || present && where != (store.Range{Offset: int64(offset), Length: int64(length)}) {
 			t.Errorf("got %v, %v, %v", where, present, err)
 		}
 	})
 }
 
-func TestMergeBridgesOnlySmallGapsWithinTheLimit(t *testing.T) {
-	ranges := []Range{{0, 100}, {100, 100}, {150, 20}, {204, 100}, {400, 100}, {500, 950}, {1450, 2000}}
-	want := map[Range]int{{0, 304}: 4, {400, 100}: 1, {500, 950}: 1, {1450, 2000}: 1}
-	if got := maps.Collect(Merge(ranges, 1000)); !maps.Equal(got, want) {
-		t.Errorf("got %v", got)
+func TestTheIndexIsCutFromItsEndOfTheShard(t *testing.T) {
+	for want, place := range map[string]IndexPlace{"abc": {Size: 3, AtStart: true}, "def": {Size: 3}} {
+		if got, err := place.Cut([]byte("abcdef")); string(got) != want || err != nil {
+			t.Errorf("%+v: got %q, %v", place, got, err)
+		}
+		if offset, length := place.Request().Clip(6); "abcdef"[offset:offset+length] != want {
+			t.Errorf("%+v: the request is for %d bytes at %d", place, length, offset)
+		}
+		if _, err := place.Cut([]byte("ab")); err == nil {
+			t.Errorf("%+v: a shard shorter than its index is accepted", place)
+		}
 	}
 }

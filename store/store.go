@@ -18,6 +18,8 @@ var (
 	ErrDenied = errors.New("access denied")
 	// ErrChanged says that the object is no longer at Request.IfVersion.
 	ErrChanged = errors.New("the object changed")
+	// ErrMoved says that a key was not found because the folder of Request.Beside was away just then.
+	ErrMoved = errors.New("the folder was moved")
 	// ErrTooLarge says that the reply would exceed Request.Limit.
 	ErrTooLarge = errors.New("the object is too large")
 	// ErrCannotList says that the store has no listing, or forbids it.
@@ -54,6 +56,9 @@ type Request struct {
 	// Gzip says that the object is itself a gzip stream. A server may label that as the reply's
 	// Content-Encoding, which must then not be undone.
 	Gzip bool
+	// Beside, if set, is the key of an object in a folder above the requested key. A store whose folders can be renamed
+	// reports a miss only in a folder that holds that object too, and otherwise fails with ErrMoved.
+	Beside string
 	// Reload says that an earlier reply proved damaged. Every cache on the way drops its copy, and the source is asked again.
 	Reload bool
 	// Allocate, if set, supplies the reply's buffer of exactly n bytes, with arbitrary content. It may

@@ -3,30 +3,27 @@ package view
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/zarrcore"
 )
 
-// File is a file of the view. It remembers what the bytes that it has served depend on, so whoever
-// caches those bytes keeps one File for as long.
+// File is a file of the view, with a size and a layout that never change.
 type File struct {
 	view      *View
 	path      string
 	layout    layout.Layout
 	volatile  bool
+	part      bool // it shows a box of an array, and not all of it
 	footprint int64
-	ledger    *zarrcore.Ledger
-
-	opening sync.Mutex
-	dropped time.Time
+	history   *history
 }
 
 func (v *View) newFile(path string, l layout.Layout, footprint int64) *File {
-	return &File{view: v, path: path, layout: l, footprint: footprint, ledger: zarrcore.NewLedger()}
+	return &File{view: v, path: path, layout: l, footprint: footprint}
 }
 
 // Size never changes.
@@ -38,33 +35,74 @@ func (f *File) Footprint() int64 { return f.footprint }
 // Volatile reports whether the file is a snapshot taken at its lookup, which must not be cached.
 func (f *File) Volatile() bool { return f.volatile }
 
-// Open makes further reads show the store as it was at most a ttl ago, and reports whether the bytes
-// served so far may be kept.
-func (f *File) Open(ctx context.Context) (keepPages bool) {
-	// The kernel drops the pages only after our answer, and another reader may get in before that.
-	const droppingTime = 100 * time.Millisecond
-	f.opening.Lock()
-	defer f.opening.Unlock()
-	if !f.ledger.Renew(ctx) {
-		f.ledger.Reset()
-		f.dropped = time.Now()
+// Modified is the mtime. It moves on when a lookup or an Open finds that bytes which the file has served may have changed.
+func (f *File) Modified() time.Time { return f.history.lastModified() }
+
+// Continues reports whether the file has the layout of one from an earlier lookup, and knows what that has served.
+// Bytes that were cached for the one may then be kept for the other, for as long as Modified stays the same.
+func (f *File) Continues(earlier *File) bool { return f.history == earlier.history }
+
+// Open starts a reader, which sees the store as it was at most a ttl ago. It fails only if ctx ends.
+func (f *File) Open(ctx context.Context) (*Reader, error) {
+	if !f.volatile {
+		f.view.histories.open(f.history)
 	}
-	return time.Since(f.dropped) > droppingTime
+	modified, err := f.history.revalidate(ctx, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{File: f, AsOf: modified, reader: zarrcore.NewReader(f.history.served)}, nil
 }
 
-// ReadAt fills dst, or as much of it as there is before the end of the file, or fails.
-// Cancelling ctx ends the wait and not the loads.
-func (f *File) ReadAt(ctx context.Context, dst []byte, offset int64) (int, error) {
-	dst = dst[:max(0, min(int64(len(dst)), f.Size()-offset))]
-	err := cache.Guard(func() error { return layout.ReadAt(f.ledger.Reading(ctx), f.layout, dst, offset) })
+// Reader is an open file. Its reads are predicted, and it is safe for concurrent use.
+type Reader struct {
+	*File
+	// AsOf is the file's mtime when it was opened.
+	AsOf   time.Time
+	reader *zarrcore.Reader
+}
+
+// ExpectWhole says, before the first read, that all of the file will be read in order. Prefetching then need not start slowly.
+func (r *Reader) ExpectWhole() { r.reader.Whole = !r.part }
+
+// ReadAt fills dst, or as much of it as there is before the end of the file, or fails. Cancelling ctx ends the wait.
+func (r *Reader) ReadAt(ctx context.Context, dst []byte, offset int64) (int, error) {
+	return r.read(r.reading(ctx), dst, offset)
+}
+
+// ReadTentatively is ReadAt, but fails with zarrcore.ErrCostly sooner than load many chunks.
+func (r *Reader) ReadTentatively(ctx context.Context, dst []byte, offset int64) (int, error) {
+	return r.read(r.reading(ctx).Tentative(), dst, offset)
+}
+
+// Close cancels what is being prefetched for the reader.
+func (r *Reader) Close() { r.reader.Close() }
+
+func (r *Reader) reading(ctx context.Context) *zarrcore.Reading {
+	return r.reader.Reading(allowance.NewContext(ctx, r.view.engine.Budget))
+}
+
+func (r *Reader) read(reading *zarrcore.Reading, dst []byte, offset int64) (int, error) {
+	dst = dst[:max(0, min(int64(len(dst)), r.Size()-offset))]
+	err := cache.Guard(func() error { return layout.ReadAt(reading, r.layout, dst, offset) })
 	if err != nil {
-		if !errors.Is(err, context.Canceled) {
-			f.view.failures.add(f.path, err)
+		if !errors.Is(err, context.Canceled) && !errors.Is(err, zarrcore.ErrCostly) {
+			r.view.failures.add(r.path, err)
 		}
 		return 0, err
 	}
-	if !f.volatile {
-		f.view.served.Add(int64(len(dst)))
+	if !r.volatile {
+		r.view.served.Add(int64(len(dst)))
 	}
 	return len(dst), nil
+}
+
+// ReadAt is for a single read: it opens the file, reads and closes it.
+func (f *File) ReadAt(ctx context.Context, dst []byte, offset int64) (int, error) {
+	r, err := f.Open(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer r.Close()
+	return r.ReadAt(ctx, dst, offset)
 }

@@ -131,7 +131,9 @@ func (v *View) keyEntry(ctx context.Context, at place, keys keyTree, found key) 
 		if l.Size() < 0 {
 			return Entry{}, refusal{errFileTooLarge}
 		}
-		return Entry{File: v.newFile(at.fullPath(), l, at.Footprint), Generation: at.Fingerprint, ValidFor: validFor(at.Expires)}, nil
+		file := v.newFile(at.fullPath(), l, at.Footprint)
+		file.part = true
+		return Entry{File: file, Generation: at.Fingerprint, ValidFor: validFor(at.Expires)}, nil
 	}
 	return v.remembered(ctx, at, func(context.Context) (*recipe, error) {
 		r := newRecipe(at.Node)

@@ -61,7 +61,7 @@ type built struct {
 	layout      layout.Layout
 	generation  uint64
 	fingerprint uint64
-	content     *zarrcore.Ledger // the values that were read to lay it out; nil if that failed
+	content     *zarrcore.ReadSet // the values that were read to lay it out; nil if that failed
 	footprint   int64
 	expires     time.Time
 }
@@ -84,7 +84,7 @@ func (v *View) remembered(ctx context.Context, at place, prepare func(context.Co
 			return nil, 0, err
 		}
 		b := old
-		if old == nil || old.fingerprint != r.fingerprint || old.content == nil || !old.content.Renew(ctx) {
+		if old == nil || old.fingerprint != r.fingerprint || old.content == nil || !old.content.Revalidate(ctx, time.Now()) {
 			v.logProblems(r)
 			if b, err = v.build(ctx, r); err != nil {
 				return nil, 0, err
@@ -107,9 +107,9 @@ var errFileTooLarge = errors.New("it would pass the limit of 2^63-1 bytes for a 
 
 func (v *View) build(ctx context.Context, r *recipe) (*built, error) {
 	const retryAfter = 200 * time.Millisecond
-	b := &built{generation: r.fingerprint, fingerprint: r.fingerprint, footprint: r.footprint, content: zarrcore.NewLedger()}
+	b := &built{generation: r.fingerprint, fingerprint: r.fingerprint, footprint: r.footprint, content: zarrcore.NewReadSet()}
 	var err error
-	b.layout, err = r.build(dataset.Context{Reading: b.content.Reading(ctx), Limit: v.engine.Memory, Log: v.Log})
+	b.layout, err = r.build(dataset.Context{Reading: zarrcore.NewReader(b.content).Reading(ctx), Limit: v.engine.Memory, Log: v.Log})
 	switch {
 	case errors.Is(err, layout.ErrUnfit):
 		return nil, refusal{err}

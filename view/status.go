@@ -2,6 +2,7 @@ package view
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"runtime"
@@ -12,6 +13,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/view/layout"
 )
 
@@ -42,12 +44,12 @@ func (v *View) statusEntry(name string) (Entry, error) {
 		return Entry{}, fs.ErrNotExist
 	}
 	file := v.newFile(statusDirectory+"/"+name, layout.Bytes(text), int64(len(text)))
-	file.volatile = true
+	file.volatile, file.history = true, newHistory(file.path, 0, time.Now())
 	return Entry{File: file}, nil
 }
 
 func (v *View) stats() []byte {
-	counters := &v.engine.Counters
+	counters := v.engine.Counters
 	text, _ := json.MarshalIndent(map[string]int64{ // cannot fail
 		"store_requests":    v.StoreCounters.Requests.Load(),
 		"store_bytes":       v.StoreCounters.Bytes.Load(),
@@ -86,7 +88,11 @@ func (l *failureLog) add(path string, err error) {
 		return
 	}
 	l.latest = append(l.latest[max(0, len(l.latest)-kept+1):], added)
-	l.log.Error("cannot read", zap.String("path", path), zap.Error(err))
+	fields := []zap.Field{zap.String("path", path), zap.Error(err)}
+	if p, ok := errors.AsType[*cache.PanicError](err); ok {
+		fields = append(fields, zap.String("stack", p.Stack))
+	}
+	l.log.Error("cannot read", fields...)
 }
 
 var lineBreaks = strings.NewReplacer("\n", `\n`, "\r", `\r`)

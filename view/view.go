@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
@@ -32,10 +33,11 @@ type Options struct {
 // View is the files and directories made from a tree of Zarr nodes.
 type View struct {
 	Options
-	tree     tree.Tree
-	engine   *zarrcore.Engine
-	failures failureLog
-	served   atomic.Int64
+	tree      tree.Tree
+	engine    *zarrcore.Engine
+	histories *historyTable
+	failures  failureLog
+	served    atomic.Int64
 }
 
 // New makes a view.
@@ -46,8 +48,12 @@ func New(t tree.Tree, engine *zarrcore.Engine, options Options) *View {
 	if options.StoreCounters == nil {
 		options.StoreCounters = &store.Counters{}
 	}
-	return &View{Options: options, tree: t, engine: engine, failures: failureLog{log: options.Log}}
+	histories := newHistoryTable(engine.Budget.Of(allowance.Histories))
+	return &View{Options: options, tree: t, engine: engine, histories: histories, failures: failureLog{log: options.Log}}
 }
+
+// Budget is the memory that the view shares with whoever serves it.
+func (v *View) Budget() *allowance.Budget { return v.engine.Budget }
 
 // Entry is a file or a directory.
 type Entry struct {
@@ -112,7 +118,13 @@ func (v *View) Lookup(ctx context.Context, fullPath string) (Entry, error) {
 	if err != nil {
 		return Entry{}, v.report(fullPath, err)
 	}
+	// Whoever caches the entry shows its mtime for as long, so what the file has served must count as current until then.
+	asked := time.Now()
 	entry, err := v.entryAt(ctx, at)
+	if err == nil && entry.File != nil {
+		entry.File.history = v.histories.of(fullPath, entry.Generation)
+		_, err = entry.File.history.revalidate(ctx, asked.Add(entry.ValidFor))
+	}
 	return entry, v.report(fullPath, err)
 }
 

@@ -193,13 +193,14 @@ func TestPagesAndGenerationsLastUntilAChange(t *testing.T) {
 	if _, err := raw.File.ReadAt(t.Context(), make([]byte, 20), 0); err != nil {
 		t.Fatal(err)
 	}
-	if !raw.File.Open(t.Context()) || lookup(t, v, "words/data.jsonl").Generation != words.Generation {
+	modified := raw.File.Modified()
+	if !lookup(t, v, "a/data.raw").File.Modified().Equal(modified) || lookup(t, v, "words/data.jsonl").Generation != words.Generation {
 		t.Error("nothing has changed")
 	}
 	sample.WriteChunks(m.Put, "a")
 	m.Delete("words/c/0")
-	if raw.File.Open(t.Context()) || lookup(t, v, "a/data.raw").Generation != raw.Generation {
-		t.Error("new chunks must drop the pages, and keep the inode")
+	if again := lookup(t, v, "a/data.raw"); !again.File.Modified().After(modified) || !again.File.Continues(raw.File) {
+		t.Error("new chunks must move the mtime on, and keep the inode")
 	}
 	if lookup(t, v, "words/data.jsonl").Generation == words.Generation || string(read(t, v, "words/data.jsonl")) != "\"-\"\n\"-\"\n" {
 		t.Error("new strings must give a new file")

@@ -1,22 +1,27 @@
-// Package zarrcore reads boxes of Zarr arrays into buffers.
-//
-// An Array is only geometry: it maps a box onto pieces of stored chunks, and selecting, transposing
-// and joining wrap that mapping. One Engine loads, caches and predicts the chunks for all of them.
 package zarrcore
 
 import (
 	"slices"
+	"sync/atomic"
 
+	"github.com/zarrfs/zarrfs/internal/intmath"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/load"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
-// Array is an immutable n-dimensional array, stored or derived. Each one predicts its own reads, so
-// readers with different habits do best with an Array each.
+// Array is an immutable n-dimensional array, stored or derived. Reads are predicted for each Array apart.
 type Array struct {
 	meta.Description
+	id     uint64
 	source source
-	grain  grain
-	ahead  readahead
+	units  units
+}
+
+// lastID numbers arrays, readers and batches.
+var lastID atomic.Uint64
+
+func newArray(d meta.Description, s source, u units) *Array {
+	return &Array{Description: d, id: lastID.Add(1), source: s, units: u}
 }
 
 // source sends the pieces of a region, which is within bounds and not empty, to a batch.
@@ -24,53 +29,22 @@ type source interface {
 	cover(b *Batch, r region)
 }
 
-// grain says what it costs to touch an array: one load brings in a cell of this shape.
-type grain struct {
-	engine *Engine // nil if nothing is ever loaded
+// units says what it costs to touch an array: one load brings in a unit of this shape.
+type units struct {
+	engine *Engine     // nil if nothing is ever loaded
+	sample *load.Array // the stored array behind it that has the largest units
 	shape  []int64
-	bytes  int64
 	remote bool
 }
 
-func (g grain) withShape(shape []int64) grain {
-	g.shape = shape
-	return g
-}
-
-// region is a strided box of an array, and where its elements go.
-type region struct {
-	axes []regionAxis
-	into *target // nil if the region is only being prefetched
-	aim  aim
-	at   int64 // the place of the first element in the target
-}
-
-// aim says how much is worth doing for a region's chunks.
-type aim uint8
-
-const (
-	aimDecode aim = iota
-	aimGlance     // little else of them is likely to be read
-	aimFetch      // they are wanted so much later that decoding can wait
-)
-
-type regionAxis struct {
-	start, count, step int64
-	stride             int64 // in the target, in elements
-	band               int64 // if set, chunks are kept in bands of this thickness
-}
-
-// target receives elements: as bytes, as strings, or not at all when chunks are only inspected.
-type target struct {
-	bytes    []byte
-	itemSize int
-	strings  []string
-	inspect  func(*piece, *entry)
+func (u units) withShape(shape []int64) units {
+	u.shape = shape
+	return u
 }
 
 // Described returns the same elements under another description, of the same shape and item size.
 func (a *Array) Described(d meta.Description) *Array {
-	return &Array{Description: d, source: a.source, grain: a.grain}
+	return newArray(d, a.source, a.units)
 }
 
 // Slice picks indices along one axis. Drop removes the axis, whose Count must be 1.
@@ -84,7 +58,7 @@ func (a *Array) Select(cuts []Slice) *Array {
 	mapping := &remapped{inner: a.source}
 	d := a.Description
 	d.Shape, d.ChunkShape, d.Dimensions = []int64{}, []int64{}, []string{}
-	var cell []int64
+	var unit []int64
 	for axis, cut := range cuts {
 		step := cut.Step
 		if cut.Count <= 1 {
@@ -95,24 +69,24 @@ func (a *Array) Select(cuts []Slice) *Array {
 			continue
 		}
 		mapping.axes = append(mapping.axes, axisMap{outer: len(d.Shape), start: cut.Start, step: step})
-		thinned := func(edge int64) int64 { return max(1, min(ceilDiv(edge, step), cut.Count)) }
+		thinned := func(edge int64) int64 { return max(1, min(intmath.CeilDiv(edge, step), cut.Count)) }
 		d.Shape = append(d.Shape, cut.Count)
 		d.ChunkShape = append(d.ChunkShape, thinned(a.ChunkShape[axis]))
 		d.Dimensions = append(d.Dimensions, a.dimension(axis))
-		cell = append(cell, thinned(a.grain.shape[axis]))
+		unit = append(unit, thinned(a.units.shape[axis]))
 	}
-	return &Array{Description: d, source: mapping, grain: a.grain.withShape(cell)}
+	return newArray(d, mapping, a.units.withShape(unit))
 }
 
 // Isolate prepares a box, which starts within the array, for reading in its own row-major order. If that order
-// jumps about among the array's cells, the box becomes an array of its own, so that nothing around it is predicted.
+// jumps about among the array's units, the box becomes an array of its own, so that nothing around it is predicted.
 func (a *Array) Isolate(box Box) (*Array, Box) {
 	cuts := make([]Slice, len(a.Shape))
 	thick, jumps := false, false
-	for axis, count := range box.clippedTo(a.Shape).Count {
+	for axis, count := range box.ClippedTo(a.Shape).Count {
 		cuts[axis] = Slice{Start: box.Start[axis], Count: count, Step: 1}
 		jumps = jumps || thick && count < a.Shape[axis]
-		thick = thick || count > a.grain.shape[axis]
+		thick = thick || count > a.units.shape[axis]
 	}
 	if !jumps {
 		return a, box
@@ -126,13 +100,13 @@ func (a *Array) Transpose(order []int) *Array {
 	mapping := &remapped{inner: a.source, axes: make([]axisMap, rank)}
 	d := a.Description
 	d.Shape, d.ChunkShape, d.Dimensions = make([]int64, rank), make([]int64, rank), make([]string, rank)
-	cell := make([]int64, rank)
+	unit := make([]int64, rank)
 	for i, old := range order {
 		mapping.axes[old] = axisMap{outer: i, step: 1}
 		d.Shape[i], d.ChunkShape[i], d.Dimensions[i] = a.Shape[old], a.ChunkShape[old], a.dimension(old)
-		cell[i] = a.grain.shape[old]
+		unit[i] = a.units.shape[old]
 	}
-	return &Array{Description: d, source: mapping, grain: a.grain.withShape(cell)}
+	return newArray(d, mapping, a.units.withShape(unit))
 }
 
 // Reversed reverses the order of the axes, so that its row-major order is the array's column-major one.
@@ -153,7 +127,7 @@ func (a *Array) WithAxis(name string) *Array {
 		mapping.axes = append(mapping.axes, axisMap{outer: axis + 1, step: 1})
 		d.Dimensions = append(d.Dimensions, a.dimension(axis))
 	}
-	return &Array{Description: d, source: mapping, grain: a.grain.withShape(prependOne(a.grain.shape))}
+	return newArray(d, mapping, a.units.withShape(prependOne(a.units.shape)))
 }
 
 func (a *Array) dimension(axis int) string {

@@ -2,30 +2,33 @@ package zarrcore
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/internal/intmath"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/fresh"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/load"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/sched"
 )
 
 const (
-	// maxQueuedPieces bounds the memory of a read that touches very many chunks.
-	maxQueuedPieces = 4096
-	// failureMemory spares the store the kernel's retries of a failed page.
-	failureMemory = time.Second
+	// maxWaitingPieces bounds the memory of a read that touches very many units.
+	maxWaitingPieces = 1024
+	// A tentative read is given up if it needs more loads, and more bytes, than these.
+	tentativeLoads, tentativeBytes = 4, 1 << 20
 )
 
-// Batch is a set of reads. Pieces of cached chunks are copied at once; the others are copied by
-// whoever loads their chunk, while it is still in that processor's cache.
+// Batch is a set of reads. Pieces of cached units are copied at once, and the others by whoever loads their unit.
 type Batch struct {
-	reading  *Reading
-	habit    habit
-	claimed  []*load // not started yet
-	forecast []prefetch
-	after    []func()
-	queued   int
+	reading   *Reading
+	id        uint64
+	bytes     int64
+	interests map[*Array]*load.Interest
+	forecasts []forecast
+	parts     []*piece // to be decoded without their units
+	after     []func()
+	queued    int // pieces since the last wait
 
 	failed atomic.Bool
 	// writing is held by loaders while they copy, and taken for good when the reader leaves.
@@ -50,139 +53,176 @@ func (b *Batch) Read(a *Array, box Box, dst []byte) error {
 	return nil
 }
 
+// ReadPart adds a read of the bytes from skip on of the one element in a box, so that a huge element is not copied whole.
+func (b *Batch) ReadPart(a *Array, box Box, skip int, dst []byte) error {
+	const smallElement = 256 // any that may have been converted is
+	size := a.Type.Size
+	if a.Type.Variable() || box.Elements() != 1 || skip+len(dst) > size {
+		return fmt.Errorf("a box of %v of type %s is not one element with %d bytes from %d on", box.Count, a.Type, len(dst), skip)
+	}
+	if size <= smallElement {
+		whole := make([]byte, size)
+		b.read(a, box, &target{bytes: whole, itemSize: size})
+		b.After(func() { copy(dst, whole[skip:]) })
+	} else if len(dst) > 0 {
+		b.read(a, box, &target{bytes: dst, itemSize: len(dst), before: skip, after: size - skip - len(dst)})
+	}
+	return nil
+}
+
 // After adds a step to run once all the reads have succeeded. Steps run in the order given.
 func (b *Batch) After(step func()) { b.after = append(b.after, step) }
 
 // Reading is for reads whose result is needed at once, to plan the batch.
 func (b *Batch) Reading() *Reading {
-	b.startLoads() // or such a read could wait for a chunk that this batch has claimed
-	return b.reading
+	b.start() // or such a read could wait for a load that this batch has made and not started
+	return b.reading.reader.Reading(b.reading.ctx)
 }
 
 func (b *Batch) read(a *Array, box Box, into *target) {
 	if box.Elements() == 0 {
 		return
 	}
-	inside, ok := box.region(into).clip(a.Shape, a.Fill)
+	r, ok := regionOf(box, into, nil, nil).clip(a.Shape, a.Fill)
 	if !ok {
 		return
 	}
-	if a.grain.engine != nil {
-		if next, ok := a.ahead.observe(a, &inside, &b.habit); ok {
-			b.forecast = append(b.forecast, next)
+	if e := a.units.engine; e != nil {
+		f := e.predict(b, a, box)
+		if !f.Fetch.Empty() || !f.Decode.Empty() {
+			b.forecasts = append(b.forecasts, f)
 		}
+		for axis, band := range f.Grid.Bands {
+			r.axes[axis].band = band
+		}
+		r.purpose = &purpose{interest: b.interestIn(a), isolated: f.Isolated}
 	}
-	a.source.cover(b, inside)
+	a.source.cover(b, r)
+}
+
+// interestIn is the batch's loads from one array.
+func (b *Batch) interestIn(a *Array) *load.Interest {
+	if b.interests == nil {
+		b.interests = map[*Array]*load.Interest{}
+	}
+	if b.interests[a] == nil {
+		reader := b.reading.reader
+		b.interests[a] = a.units.engine.loader.NewInterest(sched.Flow{Reader: reader.id, Array: a.id}, true, reader.set.Opened())
+	}
+	return b.interests[a]
 }
 
 // request serves a piece, or arranges for it to be served. It does not keep p.
 func (b *Batch) request(p *piece) {
-	tiles, key := p.array.engine.tiles, p.key()
+	a, key, set := p.array.loaded, p.key(), b.reading.reader.set
 	if p.into == nil {
-		if p.aim == aimFetch && p.array.usesParcels() && !tiles.Has(key) {
-			key = p.array.parcelKey(p.tileBox().Start)
-		}
-		if tiles.Claim(key) {
-			b.claim(p, key)
-		}
+		p.interest.Prefetch(a, key, p.unitBox(), fresh.Need{Until: set.Until()}, !p.fetchOnly)
 		return
 	}
-	if e := tiles.Pin(key); e != nil && b.useCached(p, e) {
+	if p.expired != nil && !p.expired.Replaced() {
+		b.revalidate(p, p.expired)
 		return
 	}
-	if p.aim == aimGlance {
-		if g, ok := planGlance(p); ok {
-			g.serve(b)
-			return
+	for !b.useCached(p, key) {
+		kept := p.kept()
+		if p.isolated && p.since.IsZero() && a.CanDecodePart(p.corners()) {
+			b.parts, b.queued = append(b.parts, kept), b.queued+1
+			break
 		}
-	}
-	kept := p.clone()
-	for {
 		b.expect()
-		e, mustLoad := tiles.Await(key, func(e *entry) bool { return b.receive(kept, e) })
-		if mustLoad {
-			b.claim(p, key)
-		}
-		if e == nil {
+		if p.interest.Await(a, key, p.unitBox(), func(e *load.Entry, err error) bool { return b.receive(kept, e, err) }) {
 			break
 		}
 		b.settle(nil, nil)
-		if b.useCached(p, e) {
-			return
-		}
 	}
-	if b.queued >= maxQueuedPieces {
+	if b.queued >= maxWaitingPieces {
 		_ = b.wait() // the error is kept for the last wait
 	}
 }
 
-func (p *piece) clone() *piece {
-	kept := *p
-	kept.cuts = slices.Clone(p.cuts)
-	return &kept
-}
-
-func (b *Batch) claim(p *piece, key tileKey) {
-	b.claimed = append(b.claimed, &load{array: p.array, key: key, tile: p.tileBox(), wanted: clock(), speculative: p.into == nil})
-}
-
-// useCached deals with a piece whose tile is in the cache, and unpins the tile. If the tile is of no
-// use it is discarded, and the result is false.
-func (b *Batch) useCached(p *piece, e *entry) bool {
-	tiles, t, ledger := p.array.engine.tiles, &e.Value, b.reading.ledger
-	spent := false
-	switch {
-	case t.err != nil && (t.failed < ledger.openedAt() || clock()-t.failed > failureMemory):
-		tiles.Discard(e)
-		return false
-	case t.err != nil:
+// useCached deals with a piece if the cache has something of use for it.
+func (b *Batch) useCached(p *piece, key load.Key) bool {
+	entries := p.array.engine.loader.Cache
+	e, err := p.array.loaded.Pin(key, b.reading.reader.set.Opened())
+	if err != nil {
 		b.expect()
-		b.receive(p, e)
-	case ledger.accept(t.from):
-		defer func() { tiles.Unpin(e, spent) }()
-		spent = p.take(e)
-		return true
-	case t.from.replaced.Load():
-		tiles.Discard(e)
+		b.receive(p, nil, err)
+	}
+	if e == nil {
+		return err != nil
+	}
+	consumed := false
+	defer func() { entries.Unpin(e, consumed) }()
+	switch o := e.Value.Object; {
+	case b.reading.record(p.array, o, p.since):
+		consumed = p.take(e)
+	case o.Replaced():
+		entries.Evict(e)
 		return false
 	default:
-		b.expect()
-		b.renew(p.clone(), t.from)
+		b.revalidate(p, o)
 	}
-	tiles.Unpin(e, false)
 	return true
 }
 
-// receive serves a waiting piece from a load that has just finished.
-func (b *Batch) receive(p *piece, e *entry) (spent bool) {
+// decodeParts serves the isolated pieces without loading their units. Those for which that fails are requested again.
+func (b *Batch) decodeParts() {
+	const piecesPerGoroutine = 16 // one that hits the page cache takes about as long as starting another
+	parts := b.parts
+	if b.parts = nil; len(parts) == 0 {
+		return
+	}
+	goroutines := min(intmath.CeilDiv(len(parts), piecesPerGoroutine), 2*parts[0].array.engine.Processors)
+	err := sched.Each(parts, goroutines, func(p *piece) error {
+		first, last := p.corners()
+		if !p.array.loaded.DecodePart(b.reading.ctx, first, last, func(data []byte, unit load.Unit) bool {
+			current := b.reading.record(p.array, unit.Object, p.since)
+			if current {
+				p.copyBytes(unit.Strides, data)
+			}
+			return current
+		}) {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			b.again = append(b.again, p)
+		}
+		return nil
+	})
+	if err != nil {
+		b.fail(err)
+	}
+}
+
+// revalidate has an object checked with the store, and then the piece requested again.
+func (b *Batch) revalidate(p *piece, o *fresh.Object) {
+	kept := p.kept()
+	b.expect()
+	p.interest.Revalidate(p.array.loaded, o, p.unitBox(), func(_ *load.Entry, err error) bool { return b.receive(kept, nil, err) })
+}
+
+// receive is the load.Waiter of a piece.
+func (b *Batch) receive(p *piece, e *load.Entry, err error) (consumed bool) {
 	b.writing.RLock()
 	defer b.writing.RUnlock()
-	switch t := &e.Value; {
+	switch {
 	case b.closed:
-	case t.err != nil && t.speculative:
+	case err != nil && p.into.inspect != nil:
+		p.into.inspect(p, nil, err)
+		b.settle(nil, nil)
+	case err != nil:
+		b.settle(nil, err)
+	case e == nil:
 		b.settle(p, nil)
-	case t.err != nil && p.into.inspect == nil:
-		b.settle(nil, t.err)
-	case t.err == nil && !b.reading.ledger.accept(t.from):
-		b.renew(p, t.from)
+	case !b.reading.record(p.array, e.Value.Object, p.since):
+		p.expired = e.Value.Object
+		b.settle(p, nil)
 	default:
 		b.settle(nil, cache.Guard(func() error {
-			spent = p.take(e)
+			consumed = p.take(e)
 			return nil
 		}))
 	}
-	return spent
-}
-
-// renew checks with the store on an object that is too old, and then has the piece requested again.
-func (b *Batch) renew(p *piece, o *object) {
-	o.array.workers.submit(false, func() {
-		if err := o.renew(b.reading.ledger.openedAt()); err != nil {
-			b.settle(nil, &ChunkError{Key: o.array.key(o.position), Err: err})
-		} else {
-			b.settle(p, nil)
-		}
-	})
+	return consumed
 }
 
 // expect announces a call of settle.
@@ -215,28 +255,43 @@ func (b *Batch) settle(again *piece, err error) {
 	}
 }
 
-// startLoads starts what the batch has claimed, and then what it predicts.
-func (b *Batch) startLoads() {
-	for {
-		if claimed := b.claimed; len(claimed) > 0 {
-			b.claimed = nil
-			start(slices.DeleteFunc(claimed, (*load).startFromParcel))
-		}
-		if len(b.forecast) == 0 {
-			return
-		}
-		forecast := b.forecast
-		b.forecast = nil
-		for _, next := range forecast {
-			next.cover(b)
-		}
+func (b *Batch) fail(err error) {
+	b.expect()
+	b.settle(nil, err)
+}
+
+// start begins the loads that the batch has made, and then those that it predicts.
+func (b *Batch) start() {
+	if b.reading.tentative && b.costly() {
+		b.fail(ErrCostly)
 	}
+	for _, interest := range b.interests {
+		if b.failed.Load() {
+			interest.Drop()
+		}
+		interest.Start()
+	}
+	forecasts := b.forecasts
+	b.forecasts = nil
+	for i := range forecasts {
+		forecasts[i].start(b)
+	}
+}
+
+func (b *Batch) costly() bool {
+	loads, bytes := 0, int64(0)
+	for _, interest := range b.interests {
+		n, size := interest.Unstarted()
+		loads, bytes = loads+n, bytes+size
+	}
+	return loads > tentativeLoads && bytes > tentativeBytes
 }
 
 // wait returns when every piece so far has been served, or at the first failure.
 func (b *Batch) wait() error {
 	for {
-		b.startLoads()
+		b.start()
+		b.decodeParts()
 		b.mu.Lock()
 		pending, err := b.pending, b.err
 		var again []*piece
@@ -254,17 +309,19 @@ func (b *Batch) wait() error {
 			select {
 			case <-b.settled:
 			case <-b.reading.ctx.Done():
-				b.expect()
-				b.settle(nil, b.reading.ctx.Err())
 			}
+		}
+		if err := b.reading.ctx.Err(); err != nil {
+			b.fail(err)
 		}
 	}
 }
 
-// close starts any loads that others may be waiting for, and keeps loaders out of the reader's buffers.
+// close cancels the loads that only this batch wants, and keeps loaders out of the reader's buffers.
 func (b *Batch) close() {
-	b.forecast = nil
-	b.startLoads()
+	for _, interest := range b.interests {
+		interest.Drop()
+	}
 	b.writing.Lock()
 	defer b.writing.Unlock()
 	b.closed = true

@@ -13,7 +13,7 @@ import (
 // Converted returns the array with each element converted as it is read. The description has the same shape, and
 // both types are of a fixed size.
 func (a *Array) Converted(d meta.Description, convert dtype.Converter) *Array {
-	return &Array{Description: d, source: &converted{a.source, a.Type.Size, convert}, grain: a.grain}
+	return newArray(d, &converted{a.source, a.Type.Size, convert}, a.units)
 }
 
 // Progression makes a one-dimensional array of float64, whose element i is origin + i*step. It takes no memory.
@@ -27,7 +27,7 @@ func Ramp(dimensions []string, shape []int64, origin float64, steps []float64) *
 	t := dtype.Named("float64")
 	d := meta.Description{Shape: shape, ChunkShape: slices.Repeat([]int64{1}, len(shape)), Dimensions: dimensions, Type: t, Fill: t.Zero()}
 	d.ChunkShape[len(shape)-1] = max(1, min(shape[len(shape)-1], chunkLength))
-	return &Array{Description: d, source: ramp{origin, steps}, grain: grain{shape: d.Shape}}
+	return newArray(d, ramp{origin, steps}, units{shape: d.Shape})
 }
 
 type converted struct {

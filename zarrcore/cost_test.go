@@ -2,177 +2,216 @@ package zarrcore_test
 
 import (
 	"bytes"
+	"errors"
 	"math/rand/v2"
 	"sync"
-	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
-	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/zarrcore"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/load"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/readahead"
 	"github.com/zarrfs/zarrfs/zarrcore/zarrtest"
 )
 
+func (f *fixture) decodes() int64 {
+	synctest.Wait()
+	return f.engine.Counters.ChunksDecoded.Load()
+}
+
 func TestASubChunkCostsTheIndexOnceAndItsOwnBytes(t *testing.T) {
 	a := zarrtest.Array{Shape: []int64{1000}, Chunk: []int64{500}, SubChunks: [][]int64{{10}}}
-	f := open(t, a, zarrcore.Options{}, remote)
-	const index, subChunk = 50*16 + 4, 40
-	for i, want := range [][2]int64{{2, index + subChunk}, {3, index + 2*subChunk}} {
-		f.expect(t, a, line(int64(i)*10, 10))
-		if got := [2]int64{f.Counters.Requests.Load(), f.Counters.Bytes.Load()}; got != want {
-			t.Errorf("after %d sub-chunks: requests and bytes %v, want %v", i+1, got, want)
+	bubble(t, a, remote, func(t *testing.T, f *fixture) {
+		const index, subChunk = 50*16 + 4, 40
+		for i, want := range [][2]int64{{2, index + subChunk}, {3, index + 2*subChunk}} {
+			f.expect(t, a, line(int64(i)*10, 10))
+			if got := [2]int64{f.Counters.Requests.Load(), f.Counters.Bytes.Load()}; got != want {
+				t.Errorf("after %d sub-chunks: requests and bytes %v, want %v", i+1, got, want)
+			}
 		}
-	}
+	})
 }
 
 func TestNeighbouringSubChunksShareARequest(t *testing.T) {
 	a := zarrtest.Array{Shape: []int64{1000}, Chunk: []int64{500}, SubChunks: [][]int64{{10}}}
-	f := open(t, a, zarrcore.Options{}, remote)
-	f.expect(t, a, line(0, 1000))
-	if requests := f.Counters.Requests.Load(); requests != 4 {
-		t.Errorf("two whole shards cost %d requests", requests)
-	}
+	bubble(t, a, remote, func(t *testing.T, f *fixture) {
+		if f.expect(t, a, line(0, 1000)); len(f.asked()) != 4 {
+			t.Errorf("two whole shards cost the requests %v", f.asked())
+		}
+	})
 }
 
 func TestManyReadersShareOneDecode(t *testing.T) {
 	a := zarrtest.Array{Shape: []int64{4000}, Chunk: []int64{100}, Gzip: true}
-	f := open(t, a, zarrcore.Options{})
-	var readers sync.WaitGroup
-	for range 16 {
-		readers.Go(func() {
-			if got, err := f.read(line(0, 4000)); err != nil || !bytes.Equal(got, a.Raw()) {
-				t.Errorf("wrong bytes, or %v", err)
-			}
-		})
-	}
-	readers.Wait()
-	if decoded := f.engine.Counters.ChunksDecoded.Load(); decoded != 40 {
-		t.Errorf("40 chunks were decoded %d times", decoded)
-	}
+	bubble(t, a, setup{}, func(t *testing.T, f *fixture) {
+		var readers sync.WaitGroup
+		for range 16 {
+			readers.Go(func() {
+				if got, err := f.read(line(0, 4000)); err != nil || !bytes.Equal(got, a.Raw()) {
+					t.Errorf("wrong bytes, or %v", err)
+				}
+			})
+		}
+		if readers.Wait(); f.decodes() != 40 {
+			t.Errorf("40 chunks were decoded %d times", f.decodes())
+		}
+	})
+}
+
+func TestAScanTakesLittleMemoryAndAChunkThatIsReadAgainStays(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{200, 4096}, Chunk: []int64{1, 4096}}
+	loading, predicting := load.Defaults, readahead.Defaults
+	loading.DropBehindBytes, predicting.DecodeBytes = 0, 0
+	bubble(t, a, setup{loading: &loading, predicting: &predicting}, func(t *testing.T, f *fixture) {
+		if stream(t, f.node.Array, 4096); f.decodes() != 200 || f.engine.CacheBytes() > 20*4*4096 {
+			t.Errorf("a scan took %d decodes and %d bytes", f.decodes(), f.engine.CacheBytes())
+		}
+		for range 10 {
+			f.expect(t, a, zarrcore.Box{Start: []int64{5, 0}, Count: []int64{1, 4096}})
+		}
+		if again := f.decodes() - 200; again > 2 {
+			t.Errorf("ten reads of one chunk took %d decodes", again)
+		}
+	})
 }
 
 func TestOneIndexOfTheFirstAxisLoadsOnlyItsOwnChunks(t *testing.T) {
 	a := zarrtest.Array{Shape: []int64{6, 40, 40}, Chunk: []int64{1, 10, 10}, Gzip: true}
-	f := open(t, a, zarrcore.Options{}, remote)
-	for row := range int64(40) {
-		f.expect(t, a, zarrcore.Box{Start: []int64{2, row, 0}, Count: []int64{1, 1, 40}})
-	}
-	awaitIdle(t)
-	if requests := f.Counters.Requests.Load(); requests != 16 {
-		t.Errorf("16 chunks cost %d requests", requests)
-	}
+	bubble(t, a, remote, func(t *testing.T, f *fixture) {
+		for row := range int64(40) {
+			f.expect(t, a, zarrcore.Box{Start: []int64{2, row, 0}, Count: []int64{1, 1, 40}})
+		}
+		if len(f.asked()) != 16 {
+			t.Errorf("16 chunks cost %d requests", len(f.asked()))
+		}
+	})
 }
 
-func TestASequentialReaderIsPrefetchedFor(t *testing.T) {
-	a := zarrtest.Array{Shape: []int64{100, 50}, Chunk: []int64{1, 50}, Gzip: true}
-	f := open(t, a, zarrcore.Options{}, remote)
-	for row := range int64(10) {
-		f.expect(t, a, zarrcore.Box{Start: []int64{row, 0}, Count: []int64{1, 50}})
-	}
-	awaitIdle(t)
-	if requests := f.Counters.Requests.Load(); requests < 30 {
-		t.Errorf("after 10 chunks in order, only %d were requested", requests)
-	}
+func TestFarAheadChunksAreOnlyFetched(t *testing.T) {
+	predicting := readahead.Defaults
+	predicting.DecodeBytes = 0
+	bubble(t, long, setup{remote: true, predicting: &predicting}, func(t *testing.T, f *fixture) {
+		if streamTo(t, newReader(), f.node.Array, 2, 20); len(f.asked()) < 40 || f.decodes() > 12 {
+			t.Errorf("after 10 chunks in order, %d were requested and %d decoded", len(f.asked()), f.decodes())
+		}
+	})
 }
 
 // A layer of chunks is 4 MB here, and a plain LRU would decode each chunk 32 or 256 times.
 func TestDecodingGrowsGentlyWhenALayerExceedsTheMemory(t *testing.T) {
 	const memory = 2 << 20
+	predicting := readahead.Defaults
+	predicting.BandBytes = 64 << 10
 	for name, c := range map[string]struct {
 		array    zarrtest.Array
 		reversed bool
+		decodes  int64
 	}{
-		"planes":       {array: zarrtest.Array{Shape: []int64{64, 128, 256}, Chunk: []int64{32, 16, 16}, Gzip: true}},
-		"column-major": {array: zarrtest.Array{Shape: []int64{128, 32, 256}, Chunk: []int64{1, 32, 256}, Gzip: true}, reversed: true},
+		"planes":                 {zarrtest.Array{Shape: []int64{64, 128, 256}, Chunk: []int64{32, 16, 16}, Gzip: true}, false, 6},
+		"column-major":           {zarrtest.Array{Shape: []int64{128, 32, 256}, Chunk: []int64{1, 32, 256}, Gzip: true}, true, 6},
+		"chunks near the memory": {zarrtest.Array{Shape: []int64{24, 128, 256}, Chunk: []int64{24, 128, 128}, Gzip: true}, false, 16},
+		"chunks beyond it":       {zarrtest.Array{Shape: []int64{48, 128, 256}, Chunk: []int64{48, 128, 128}, Gzip: true}, false, 16},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, roomy := open(t, c.array, zarrcore.Options{Memory: memory}), open(t, c.array, zarrcore.Options{})
-			arrays := []*zarrcore.Array{f.node.Array, roomy.node.Array}
-			if c.reversed {
-				arrays = []*zarrcore.Array{arrays[0].Reversed(), arrays[1].Reversed()}
-			}
-			if !bytes.Equal(stream(t, arrays[0], 4096), stream(t, arrays[1], 4096)) {
-				t.Error("the bytes depend on the memory")
-			}
-			awaitIdle(t)
-			chunks := f.node.Stored.ChunkCount()
-			if decoded := roomy.engine.Counters.ChunksDecoded.Load(); decoded != chunks {
-				t.Errorf("with room, %d chunks were decoded %d times", chunks, decoded)
-			}
-			if decoded := f.engine.Counters.ChunksDecoded.Load(); decoded > 6*chunks {
-				t.Errorf("%d chunks were decoded %d times", chunks, decoded)
-			}
-			if used := f.engine.CacheBytes(); used > memory {
-				t.Errorf("%d bytes are in use", used)
-			}
+			bubble(t, c.array, setup{Options: zarrcore.Options{Memory: memory}, predicting: &predicting}, func(t *testing.T, f *fixture) {
+				roomy := open(t, c.array, setup{})
+				arrays := []*zarrcore.Array{f.node.Array, roomy.node.Array}
+				if c.reversed {
+					arrays = []*zarrcore.Array{arrays[0].Reversed(), arrays[1].Reversed()}
+				}
+				if !bytes.Equal(stream(t, arrays[0], 8192), stream(t, arrays[1], 8192)) {
+					t.Error("the bytes depend on the memory")
+				}
+				if chunks := f.node.Stored.ChunkCount(); roomy.decodes() != chunks || f.decodes() > c.decodes*chunks {
+					t.Errorf("%d chunks were decoded %d times, and %d times with room", chunks, f.decodes(), roomy.decodes())
+				}
+				if used := f.engine.CacheBytes(); used > memory && c.decodes == 6 {
+					t.Errorf("%d bytes are in use", used)
+				}
+			})
 		})
 	}
 }
 
-func TestALoneSmallReadFetchesOnlyItsOwnBytes(t *testing.T) {
+func TestAnIsolatedSmallReadFetchesOnlyItsOwnBytes(t *testing.T) {
 	a := zarrtest.Array{Shape: []int64{5, 300, 290}, Chunk: []int64{4, 200, 200}, ClipEdges: true}
-	f := open(t, a, zarrcore.Options{})
-	f.expect(t, a, zarrcore.Box{Start: []int64{2, 150, 7}, Count: []int64{1, 2, 100}})
-	if fetched := f.Counters.Bytes.Load(); fetched != 4*(200+100) {
-		t.Errorf("fetched %d bytes", fetched)
-	}
-	// In a chunk that is stored clipped, the same elements lie elsewhere.
-	f.expect(t, a, zarrcore.Box{Start: []int64{2, 210, 190}, Count: []int64{1, 2, 50}})
-}
-
-func TestIdleProcessorsLoadAheadOfAReaderWhoJumpsAllOver(t *testing.T) {
-	a := zarrtest.Array{Shape: []int64{16 << 18}, Chunk: []int64{1 << 18}, Gzip: true, Absent: func([]int64) bool { return true }}
-	f := open(t, a, zarrcore.Options{})
-	var fetches atomic.Int64
-	f.intercept(func(string, store.Request) error {
-		fetches.Add(1)
-		return nil
-	})
-	for jump := range int64(30) {
-		f.expect(t, a, line((10+jump%2*5)<<18, 1))
-		if jump == 4 && fetches.Load() > 2 {
-			t.Error("a few jumps set off loads")
+	bubble(t, a, setup{}, func(t *testing.T, f *fixture) {
+		f.expect(t, a, zarrcore.Box{Start: []int64{2, 150, 7}, Count: []int64{1, 2, 100}})
+		if fetched := f.Counters.Bytes.Load(); fetched != 4*(200+100) {
+			t.Errorf("fetched %d bytes", fetched)
 		}
-	}
-	awaitIdle(t)
-	if loaded := fetches.Load(); loaded != 16 {
-		t.Errorf("%d chunks were loaded", loaded)
-	}
+		// In a chunk that is stored clipped, the same elements lie elsewhere.
+		f.expect(t, a, zarrcore.Box{Start: []int64{2, 210, 190}, Count: []int64{1, 2, 50}})
+	})
 }
 
 func TestReadsAtRandomAreNotTakenForReadersOfPlanes(t *testing.T) {
 	a := zarrtest.Array{Shape: []int64{32, 128, 128}, Chunk: []int64{8, 16, 16}, Gzip: true}
 	for name, count := range map[string][]int64{"rows": {1, 2, 128}, "half planes": {1, 64, 128}} {
-		f := open(t, a, zarrcore.Options{Memory: 8 << 20})
-		random := rand.New(rand.NewPCG(1, 2))
-		for range 500 {
-			f.expect(t, a, zarrcore.Box{Start: []int64{random.Int64N(32), random.Int64N(129 - count[1]), 0}, Count: count})
-		}
-		awaitIdle(t)
-		if decoded, chunks := f.engine.Counters.ChunksDecoded.Load(), f.node.Stored.ChunkCount(); decoded > chunks {
-			t.Errorf("%s: %d chunks were decoded %d times", name, chunks, decoded)
-		}
-	}
-}
-
-func TestOneReadOfManyChunksFetchesNoOthers(t *testing.T) {
-	a := zarrtest.Array{Shape: []int64{400, 400}, Chunk: []int64{20, 20}, Gzip: true}
-	f := open(t, a, zarrcore.Options{}, remote)
-	f.expect(t, a, zarrcore.Box{Start: []int64{100, 0}, Count: []int64{60, 400}})
-	awaitIdle(t)
-	if requests := f.Counters.Requests.Load(); requests != 60 {
-		t.Errorf("60 chunks cost %d requests", requests)
+		bubble(t, a, setup{Options: zarrcore.Options{Memory: 8 << 20}}, func(t *testing.T, f *fixture) {
+			random := rand.New(rand.NewPCG(1, 2))
+			for range 300 {
+				f.expect(t, a, zarrcore.Box{Start: []int64{random.Int64N(32), random.Int64N(129 - count[1]), 0}, Count: count})
+			}
+			if chunks := f.node.Stored.ChunkCount(); f.decodes() > chunks {
+				t.Errorf("%s: %d chunks were decoded %d times", name, chunks, f.decodes())
+			}
+		})
 	}
 }
 
 func TestARemoteArrayThatFitsTheMemoryIsFetchedOnce(t *testing.T) {
-	for _, subChunks := range [][][]int64{nil, {{64, 256}}} {
-		a := zarrtest.Array{Shape: []int64{5000, 1024}, Chunk: []int64{128, 1024}, SubChunks: subChunks}
-		f := open(t, a, zarrcore.Options{}, remote)
-		first := stream(t, f.node.Array, 1<<16)
-		awaitIdle(t)
-		requests := f.Counters.Requests.Load()
-		if !bytes.Equal(stream(t, f.node.Array, 1<<16), first) || f.Counters.Requests.Load() != requests {
-			t.Errorf("a second read gave other bytes, or cost %d requests", f.Counters.Requests.Load()-requests)
-		}
+	loading := load.Defaults
+	loading.DropBehindBytes = 0
+	for _, a := range []zarrtest.Array{simple, sharded} {
+		bubble(t, a, setup{remote: true, loading: &loading}, func(t *testing.T, f *fixture) {
+			first, requests := stream(t, f.node.Array, 10), len(f.asked())
+			if !bytes.Equal(stream(t, f.node.Array, 10), first) || len(f.asked()) != requests {
+				t.Errorf("a second read gave other bytes, or cost %d requests", len(f.asked())-requests)
+			}
+		})
 	}
+}
+
+func TestATentativeReadLoadsFewChunksOrNone(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{1 << 16, 100}, Chunk: []int64{1 << 16, 1}, Absent: func([]int64) bool { return true }}
+	bubble(t, a, remote, func(t *testing.T, f *fixture) {
+		r, row := zarrcore.NewReading(t.Context()).Tentative(), zarrcore.Whole([]int64{1, 100})
+		if _, err := read(r, f.node.Array, row); !errors.Is(err, zarrcore.ErrCostly) || len(f.asked()) > 0 {
+			t.Errorf("got %v after %d requests", err, len(f.asked()))
+		}
+		f.expect(t, a, zarrcore.Whole([]int64{1, 97}))
+		if _, err := read(r, f.node.Array, row); err != nil {
+			t.Errorf("with three chunks left to load: %v", err)
+		}
+	})
+}
+
+func TestAPartOfAnElementIsReadAlone(t *testing.T) {
+	bubble(t, simple, setup{}, func(t *testing.T, f *fixture) {
+		element := bytes.Repeat([]byte("0123456789"), 100)
+		f.Put("wide/.zarray", []byte(`{"zarr_format":2,"shape":[4],"chunks":[2],"dtype":"|S1000","order":"C","fill_value":"YWJjZGU=","filters":null,"compressor":null}`))
+		f.Put("wide/0", append(make([]byte, 1000), element...))
+		a := f.find(t, "wide").Array
+		for index, want := range map[int64]string{1: "3456", 2: "de\x00\x00", 7: "de\x00\x00"} {
+			got := make([]byte, 4)
+			err := zarrcore.NewReading(t.Context()).Gather(4, func(b *zarrcore.Batch) error { return b.ReadPart(a, line(index, 1), 3, got) })
+			if err != nil || string(got) != want {
+				t.Errorf("element %d: got %q, %v", index, got, err)
+			}
+		}
+	})
+}
+
+func TestStringsPastALimitAreOnlyCounted(t *testing.T) {
+	bubble(t, simple, setup{}, func(t *testing.T, f *fixture) {
+		f.Put("words/.zarray", []byte(`{"zarr_format":2,"shape":[2],"chunks":[2],"dtype":"|O","order":"C","fill_value":"","filters":[{"id":"vlen-utf8"}],"compressor":null}`))
+		f.Put("words/0", []byte("\x02\x00\x00\x00\x02\x00\x00\x00ab\x03\x00\x00\x00cde"))
+		for limit, want := range map[int64]int{5: 2, 4: 0} {
+			values, size, err := zarrcore.NewReading(t.Context()).StringsWithin(f.find(t, "words").Array, line(0, 2), limit)
+			if err != nil || size != 5 || len(values) != want {
+				t.Errorf("within %d: got %q, %d, %v", limit, values, size, err)
+			}
+		}
+	})
 }

@@ -2,20 +2,24 @@ package zarrcore
 
 import (
 	"cmp"
-	"context"
 	"math"
-	"runtime"
-	"sync/atomic"
+	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
+	"go.uber.org/zap"
 
 	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/internal/allowance"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/fresh"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/load"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/readahead"
 )
 
 // Options configure an Engine.
 type Options struct {
-	// Memory is the budget in bytes for chunks, shard indexes and the loads in progress.
+	// Budget is the memory and the processors, as all layers share them. Without it, one is made from Memory and Processors.
+	Budget *allowance.Budget
+	// Memory is in bytes; by default 256 MiB.
 	Memory int64
 	// Processors is how many chunks are decoded at once; by default GOMAXPROCS.
 	Processors int
@@ -23,57 +27,51 @@ type Options struct {
 	TTL func(remote bool) time.Duration
 	// PadShortChunks pads chunks that hold only leading slices, instead of calling them damaged.
 	PadShortChunks bool
+	// Log takes the stacks of panics.
+	Log *zap.Logger
 }
 
 // Counters tally an engine's work.
-type Counters struct {
-	ChunksDecoded, BytesDecoded, ShardIndexLoads atomic.Int64
-}
+type Counters = load.Counters
 
-// Engine loads and caches the chunks of any number of arrays within one memory budget.
+// Engine loads, caches and predicts the chunks of any number of arrays within one memory budget.
 type Engine struct {
 	Options
-	Counters Counters
+	Counters *Counters
 	// Memo is for parsed metadata and whatever is derived from it.
 	Memo *cache.Memo
 
-	tiles *cache.Cache[tileKey, tile]
-	// transit bounds the memory of loads in progress, so that they leave most of the cache alone.
-	transit     *semaphore.Weighted
-	transitSize int64
-	// processors bounds the decoding that runs at once, apart from the loads that wait for a store.
-	processors    chan struct{}
-	local, remote workers
-	streams       streams
-	ledgers       ledgers
+	loader   *load.Loader
+	readSets *fresh.Limit
+
+	predicting sync.Mutex
+	predictor  *readahead.Predictor
 }
 
-const (
-	defaultMemory  = 256 << 20
-	memoAllowance  = 16 << 20 // comes out of the process's fixed overhead
-	remoteInFlight = 256
-)
+// NewEngine makes an engine. It owns no goroutine while it is idle.
+func NewEngine(options Options) *Engine { return newEngine(options, load.Defaults, readahead.Defaults) }
 
-// NewEngine makes an engine. It owns no goroutine while it is idle, and needs no closing.
-func NewEngine(options Options) *Engine {
-	if options.Memory <= 0 {
-		options.Memory = defaultMemory
+func newEngine(options Options, loading load.Config, predicting readahead.Config) *Engine {
+	if options.Budget == nil {
+		options.Budget = allowance.New(options.Memory, options.Processors)
 	}
-	memoShare := options.Memory / 32
-	capacity := options.Memory - memoShare
-	processors := cmp.Or(options.Processors, runtime.GOMAXPROCS(0))
-	e := &Engine{
-		Options:     options,
-		Memo:        cache.NewMemo(memoAllowance + memoShare),
-		tiles:       cache.New[tileKey, tile](capacity),
-		transitSize: max(1, capacity/4),
-		processors:  make(chan struct{}, processors),
+	budget := options.Budget
+	options.Memory, options.Processors, options.Log = budget.Memory, budget.Processors, cmp.Or(options.Log, zap.NewNop())
+	loader := load.New(load.Options{
+		Config: loading, Capacity: budget.ChunkBytes, Processors: budget.Processors, PadShortChunks: options.PadShortChunks, Log: options.Log,
+	})
+	budget.OnBorrow(loader.Cache.Shrink)
+	memo := cache.NewMemo(budget.Of(allowance.Metadata))
+	memo.BorrowFrom(budget, budget.Of(allowance.Metadata)/2, budget.Memory/2)
+	return &Engine{
+		Options: options, Counters: &loader.Counters, Memo: memo,
+		loader: loader, readSets: fresh.NewLimit(int(budget.Of(allowance.ReadSets) / fresh.ObjectBytes)),
+		predictor: readahead.New(predicting, budget.Processors),
 	}
-	e.transit = semaphore.NewWeighted(e.transitSize)
-	e.local.limit, e.remote.limit = 2*processors+2, remoteInFlight
-	e.streams.budget = capacity / 10 * 7
-	return e
 }
+
+// Close fails the reads that wait for a load and all later ones that need one, and returns when no load runs any more.
+func (e *Engine) Close() { e.loader.Close() }
 
 // Lifetime is how long what was read from a store counts as current; at most about a century, so
 // that it can be added to a time.
@@ -86,17 +84,4 @@ func (e *Engine) Lifetime(remote bool) time.Duration {
 }
 
 // CacheBytes is how much of the budget is in use.
-func (e *Engine) CacheBytes() int64 { return e.tiles.Used() }
-
-// admit waits until a load that needs so much memory may run. One that needs more than all the
-// memory for loads runs alone. A load asks once, holding nothing, so loads cannot deadlock.
-func (e *Engine) admit(bytes int64) (done func()) {
-	weight := min(bytes, e.transitSize)
-	_ = e.transit.Acquire(context.Background(), weight) // fails only when its context ends
-	return func() { e.transit.Release(weight) }
-}
-
-var processStart = time.Now()
-
-// clock is the monotonic time, as a number that can be held in an atomic.
-func clock() time.Duration { return time.Since(processStart) }
+func (e *Engine) CacheBytes() int64 { return e.loader.Cache.Used() }

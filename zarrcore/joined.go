@@ -11,19 +11,21 @@ import (
 // whole slot of a nil part, reads as d.Fill.
 func Join(d meta.Description, axis int, lengths []int64, parts []*Array) *Array {
 	j := &joined{axis: axis, parts: parts, fill: d.Fill, starts: make([]int64, len(parts)+1)}
-	cost := grain{shape: slices.Repeat([]int64{1}, len(d.Shape))}
+	cost := units{shape: slices.Repeat([]int64{1}, len(d.Shape))}
 	for i, part := range parts {
 		j.starts[i+1] = j.starts[i] + lengths[i]
-		if part == nil || part.grain.engine == nil {
+		if part == nil || part.units.engine == nil {
 			continue
 		}
-		cost.engine, cost.remote = part.grain.engine, cost.remote || part.grain.remote
-		cost.bytes = max(cost.bytes, part.grain.bytes)
-		for k, edge := range part.grain.shape {
+		cost.engine, cost.remote = part.units.engine, cost.remote || part.units.remote
+		if cost.sample == nil || part.units.sample.UnitBytes() > cost.sample.UnitBytes() {
+			cost.sample = part.units.sample
+		}
+		for k, edge := range part.units.shape {
 			cost.shape[k] = max(cost.shape[k], edge)
 		}
 	}
-	return &Array{Description: d, source: j, grain: cost}
+	return newArray(d, j, cost)
 }
 
 type joined struct {

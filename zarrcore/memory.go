@@ -17,7 +17,7 @@ func FromStrings(d meta.Description, values []string) *Array {
 
 func inMemory(d meta.Description, h *held) *Array {
 	h.strides = strided.RowMajor(d.Shape, 1)
-	return &Array{Description: d, source: h, grain: grain{shape: d.Shape}}
+	return newArray(d, h, units{shape: d.Shape})
 }
 
 type held struct {
@@ -35,8 +35,8 @@ func (h *held) cover(_ *Batch, r region) {
 		p.cuts = append(p.cuts, cut{skip: axis.start, count: axis.count, step: axis.step, stride: axis.stride})
 	}
 	if r.into.strings != nil {
-		p.copyStrings(h.strides, func(i int64) string { return h.strings[i] })
+		p.copyStrings(h.strides, func(i int64) []byte { return []byte(h.strings[i]) })
 	} else {
-		p.copyBytes(h.strides, h.data, false)
+		p.copyBytes(h.strides, h.data[p.firstElement(h.strides)*int64(r.into.elementSize()):])
 	}
 }

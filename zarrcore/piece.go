@@ -2,155 +2,150 @@ package zarrcore
 
 import (
 	"encoding/binary"
-	"math"
-	"sync/atomic"
+	"slices"
 	"time"
 
-	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/zarrcore/grid"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/fresh"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/load"
 	"github.com/zarrfs/zarrfs/zarrcore/strided"
 )
 
-// tile describes what one cache entry holds: a decoded chunk, or the part of it that is worth
-// keeping, a chunk's stored bytes, or a shard index. An entry without data stands for something absent.
-type tile struct {
-	from      *object
-	use       *use
-	strides   []int64 // of the data, in elements
-	fromPiece bool    // the data start at the first element of the one piece that they are for
-	elements  int64   // of a variable-length type, how many the data hold; the rest are padding
-
-	err         error
-	failed      time.Duration
-	speculative bool // err is from a prefetch, which fails no read
-}
-
-// tileKey names a box of a stored array by the row-major numbers of its first and last elements.
-// A negative last stands for the index of the shard that starts at first, at depth -1-last.
-type tileKey struct {
-	array       identity
-	first, last int64
-}
-
-// parcelMark as a key's last stands for the parcel of the chunk that starts at first.
-const parcelMark = math.MaxInt64
-
-func (k tileKey) isParcel() bool { return k.last == parcelMark }
-
-type (
-	entry = cache.Entry[tileKey, tile]
-	item  = cache.Item[tile]
-)
-
-// piece is the part of a read that falls in one tile.
+// piece is the part of a read that falls in one unit.
 type piece struct {
 	array *Stored
 	cuts  []cut
 	into  *target
 	at    int64
-	aim   aim
+	*purpose
+
+	// since is when the piece first had to wait, as in fresh.Need.
+	since time.Time
+	// expired is the object of the unit that it was last offered, if that one's check was too old.
+	expired *fresh.Object
 }
 
 // cut is one axis of a piece.
 type cut struct {
-	tileStart, tileEnd int64 // clipped to the array
-	skip, count, step  int64 // within the tile
+	unitStart, unitEnd int64 // clipped to the array
+	skip, count, step  int64 // within the unit
 	stride, at         int64 // in the target
 }
+
+func (c *cut) first() int64 { return c.unitStart + c.skip }
+
+func (c *cut) last() int64 { return c.first() + (c.count-1)*c.step }
 
 // smallRank sizes the stack buffers of the copy that runs for every piece.
 const smallRank = 6
 
-func (p *piece) key() tileKey {
-	key := tileKey{array: p.array.identity}
-	for i := range p.cuts {
-		key.first += p.cuts[i].tileStart * p.array.strides[i]
-		key.last += (p.cuts[i].tileEnd - 1) * p.array.strides[i]
+func (p *piece) key() load.Key {
+	var first, last int64
+	for i, stride := range p.array.loaded.Strides {
+		first += p.cuts[i].unitStart * stride
+		last += (p.cuts[i].unitEnd - 1) * stride
 	}
-	return key
+	return p.array.loaded.Key(first, last)
 }
 
-func (p *piece) tileBox() Box {
-	box := Box{Start: make([]int64, len(p.cuts)), Count: make([]int64, len(p.cuts))}
+func (p *piece) unitBox() Box {
+	box := grid.NewBox(len(p.cuts))
 	for i, c := range p.cuts {
-		box.Start[i], box.Count[i] = c.tileStart, c.tileEnd-c.tileStart
+		box.Start[i], box.Count[i] = c.unitStart, c.unitEnd-c.unitStart
 	}
 	return box
 }
 
-// take copies the piece out of its tile, and reports whether that spent the tile.
-func (p *piece) take(e *entry) (spent bool) {
-	switch {
+// corners are the piece's first and last elements.
+func (p *piece) corners() (first, last []int64) {
+	box := grid.NewBox(len(p.cuts))
+	first, last = box.Start, box.Count
+	for i := range p.cuts {
+		first[i], last[i] = p.cuts[i].first(), p.cuts[i].last()
+	}
+	return first, last
+}
+
+// kept is a copy of the piece that can wait.
+func (p *piece) kept() *piece {
+	kept := *p
+	if kept.cuts, kept.expired = slices.Clone(p.cuts), nil; kept.since.IsZero() {
+		kept.since = time.Now()
+	}
+	return &kept
+}
+
+// take copies the piece out of its unit, and reports whether that consumed the unit.
+func (p *piece) take(e *load.Entry) (consumed bool) {
+	unit := &e.Value
+	switch fill := p.array.Meta.Fill; {
 	case p.into.inspect != nil:
-		p.into.inspect(p, e)
+		p.into.inspect(p, e, nil)
 	case e.Data == nil:
-		m := motion{}.planned(p, nil, 1)
-		p.into.fill(m.to, m.shape, m.toStrides, p.array.Meta.Fill)
+		m := motion{}.planned(p, nil, 1, 1)
+		p.into.fill(m.to, m.shape, m.toStrides, fill)
 	case p.into.strings != nil:
-		p.copyStrings(e.Value.strides, func(i int64) string {
-			if i >= e.Value.elements {
-				return string(p.array.Meta.Fill)
+		p.copyStrings(unit.Strides, func(i int64) []byte {
+			if i >= unit.Elements {
+				return fill
 			}
 			offset, length := binary.LittleEndian.Uint32(e.Data[8*i:]), binary.LittleEndian.Uint32(e.Data[8*i+4:])
-			return string(e.Data[offset:][:length])
+			return e.Data[offset:][:length]
 		})
 	default:
-		p.copyBytes(e.Value.strides, e.Data, e.Value.fromPiece)
+		p.copyBytes(unit.Strides, e.Data[p.firstElement(unit.Strides)*int64(p.into.elementSize()):])
 	}
-	return e.Value.use != nil && e.Value.use.add(p)
-}
-
-// use finds the moment when a tile has been served whole, in whatever order. The count alone would be
-// misled by a page that the kernel reads twice.
-type use struct {
-	served      atomic.Int64
-	reachedLast atomic.Bool
-}
-
-func (u *use) add(p *piece) (spent bool) {
-	elements, whole, last := int64(1), int64(1), true
+	if p.into.after > 0 {
+		return false
+	}
+	elements, whole, includesLast := int64(1), int64(1), true
 	for i := range p.cuts {
 		c := &p.cuts[i]
-		elements, whole = elements*c.count, whole*(c.tileEnd-c.tileStart)
-		last = last && c.tileStart+c.skip+(c.count-1)*c.step == c.tileEnd-1
+		elements, whole, includesLast = elements*c.count, whole*(c.unitEnd-c.unitStart), includesLast && c.last() == c.unitEnd-1
 	}
-	if last {
-		u.reachedLast.Store(true)
-	}
-	return u.served.Add(elements) >= whole && u.reachedLast.Swap(false)
+	return unit.Use.Add(elements, whole, includesLast)
 }
 
-func (p *piece) copyBytes(strides []int64, data []byte, fromPiece bool) {
+// firstElement is where the piece starts in a unit with these strides.
+func (p *piece) firstElement(strides []int64) (first int64) {
+	for i, stride := range strides {
+		first += p.cuts[i].skip * stride
+	}
+	return first
+}
+
+// copyBytes copies from data that start at the piece's first element.
+func (p *piece) copyBytes(strides []int64, data []byte) {
 	var space [3][smallRank]int64
-	m := motion{shape: space[0][:0], toStrides: space[1][:0], fromStrides: space[2][:0]}.planned(p, strides, int64(p.into.itemSize))
-	if !fromPiece {
-		data = data[m.from:]
-	}
-	strided.Copy(p.into.bytes[m.to:], data, m.shape, m.toStrides, m.fromStrides, p.into.itemSize)
+	m := motion{shape: space[0][:0], toStrides: space[1][:0], fromStrides: space[2][:0]}
+	m = m.planned(p, strides, int64(p.into.itemSize), int64(p.into.elementSize()))
+	strided.Copy(p.into.bytes[m.to:], data[p.into.before:], m.shape, m.toStrides, m.fromStrides, p.into.itemSize)
 }
 
-func (p *piece) copyStrings(strides []int64, element func(int64) string) {
-	m := motion{}.planned(p, strides, 1)
-	eachOffset(m.shape, m.toStrides, m.fromStrides, m.to, m.from, func(to, from int64) {
-		p.into.strings[to] = element(from)
+func (p *piece) copyStrings(strides []int64, element func(int64) []byte) {
+	m := motion{}.planned(p, strides, 1, 1)
+	eachOffset(m.shape, m.toStrides, m.fromStrides, m.to, p.firstElement(strides), func(to, from int64) {
+		if text := element(from); p.into.textBytes.Add(int64(len(text))) <= p.into.textLimit {
+			p.into.strings[to] = string(text)
+		}
 	})
 }
 
 // motion is a piece as the arguments of a strided copy.
 type motion struct {
 	shape, toStrides, fromStrides []int64
-	to, from                      int64
+	to                            int64
 }
 
-// planned appends a piece's axes, counting an element as size. The tile's strides are nil if it has no data.
-func (m motion) planned(p *piece, strides []int64, size int64) motion {
-	m.to = p.at * size
+// planned appends a piece's axes, given the size of an element on each side. The unit's strides are nil if it has no data.
+func (m motion) planned(p *piece, strides []int64, toSize, fromSize int64) motion {
+	m.to = p.at * toSize
 	for i := range p.cuts {
 		c := &p.cuts[i]
-		m.to += c.at * size
-		m.shape, m.toStrides = append(m.shape, c.count), append(m.toStrides, c.stride*size)
+		m.to += c.at * toSize
+		m.shape, m.toStrides = append(m.shape, c.count), append(m.toStrides, c.stride*toSize)
 		if strides != nil {
-			m.from += c.skip * strides[i] * size
-			m.fromStrides = append(m.fromStrides, c.step*strides[i]*size)
+			m.fromStrides = append(m.fromStrides, c.step*strides[i]*fromSize)
 		}
 	}
 	return m

@@ -9,11 +9,13 @@ import (
 	"hash/crc32"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
-	"github.com/zarrfs/zarrfs/store/storetest"
 	"github.com/zarrfs/zarrfs/zarrcore"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/load"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/readahead"
 	"github.com/zarrfs/zarrfs/zarrcore/zarrtest"
 )
 
@@ -52,11 +54,29 @@ func drawArray(t *rapid.T, rank int) zarrtest.Array {
 	return a
 }
 
-func drawFixture(t *rapid.T, a zarrtest.Array) *fixture {
-	memory := rapid.SampledFrom([]int64{1, 8 << 10, 64 << 10, 64 << 20}).Draw(t, "memory")
-	isRemote := rapid.Bool().Draw(t, "remote")
-	return open(t, a, zarrcore.Options{Memory: memory}, func(m *storetest.Memory) { m.IsRemote = isRemote })
+// drawSetup draws the thresholds too, so that small arrays reach every path.
+func drawSetup(t *rapid.T) setup {
+	size := func(name string) int64 { return rapid.SampledFrom([]int64{4, 16, 64, 1 << 10, 1 << 20}).Draw(t, name) }
+	count := func(name string) int64 { return rapid.Int64Range(1, 4).Draw(t, name) }
+	return setup{
+		Options: zarrcore.Options{Memory: rapid.SampledFrom([]int64{1, 2 << 10, 8 << 10, 64 << 10, 64 << 20}).Draw(t, "memory")},
+		remote:  rapid.Bool().Draw(t, "remote"), weak: rapid.Bool().Draw(t, "weak"),
+		loading: &load.Config{
+			RemoteRequests: int(count("requests")), LocalBlockBytes: size("block"), RemoteBlockBytes: size("block"),
+			LocalRangeBytes: size("range"), RemoteRangeBytes: size("range"), SmallShardBytes: size("shard"),
+			PartialChunkBytes: size("partial"), PartialShare: count("share"), PartialBytes: size("part"), DropBehindBytes: size("behind"),
+		},
+		predicting: &readahead.Config{
+			StartUnits: count("start"), StartBytes: size("start"), LocalGrowth: count("growth"), RemoteGrowth: count("growth"),
+			DecodeBytes: size("decode"), FetchBytes: size("fetch"), FetchObjects: size("objects"), WindowUnits: size("window"),
+			UnitOverhead: count("overhead"), DisorderBytes: size("disorder"), SmallReadBytes: size("small"), BandBytes: size("band"),
+			ClaimLifetime: time.Hour, BandLifetime: time.Hour, ReaderStreams: int(count("own")), Streams: int(count("streams")),
+			ScatterJumps: count("jumps"), ScatterShare: size("scatter"), ScatterBytes: size("scatter"),
+		},
+	}.withTTL(rapid.SampledFrom([]time.Duration{0, time.Hour}).Draw(t, "ttl"))
 }
+
+func drawFixture(t *rapid.T, a zarrtest.Array) *fixture { return open(t, a, drawSetup(t)) }
 
 // model is an array with a naive account of its values.
 type model struct {
@@ -129,6 +149,25 @@ func TestBytesDependOnNeitherLayoutNorMemoryNorReadOrder(t *testing.T) {
 	})
 }
 
+func TestAChunkIsDecodedOnceIfTheMemoryAllowsAndAtMostTwiceAReadIfNot(t *testing.T) {
+	check(t, func(t *rapid.T) {
+		a, s := drawArray(t, rapid.IntRange(1, 3).Draw(t, "rank")), drawSetup(t).withTTL(time.Hour)
+		step := rapid.Int64Range(3, 200).Draw(t, "step")
+		// A chunk that is read in parts does not count. The least band suits the reads, as the default suits the kernel's.
+		s.loading.PartialBytes, s.predicting.BandBytes = 0, 2*step*(4+s.predicting.UnitOverhead)
+		f := open(t, a, s)
+		stream(t, f.node.Array, step)
+		f.engine.Close()
+		most := f.node.Stored.ChunkCount()
+		if s.Memory < 64<<20 {
+			most *= 2 * (zarrcore.Whole(a.Shape).Elements()/step + 1)
+		}
+		if decodes := f.engine.Counters.ChunksDecoded.Load(); decodes > most {
+			t.Fatalf("%d chunks were decoded %d times", f.node.Stored.ChunkCount(), decodes)
+		}
+	})
+}
+
 func TestJoinedPartsArePadded(t *testing.T) {
 	check(t, func(t *rapid.T) {
 		rank := rapid.IntRange(1, 3).Draw(t, "rank")
@@ -174,7 +213,7 @@ func TestLargeUncompressedChunksAreReadByRange(t *testing.T) {
 		"long rows": {Shape: []int64{3, 150_001}, Chunk: []int64{2, 140_000}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := open(t, a, zarrcore.Options{})
+			f := open(t, a, setup{})
 			f.expect(t, a, zarrcore.Box{Start: make([]int64, len(a.Shape)), Count: slices.Repeat([]int64{1}, len(a.Shape))})
 			if fetched := f.Counters.Bytes.Load(); fetched > 256<<10 {
 				t.Errorf("one element cost %d bytes", fetched)

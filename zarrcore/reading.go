@@ -2,29 +2,43 @@ package zarrcore
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
+	"time"
+
+	"github.com/zarrfs/zarrfs/shard"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/fresh"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/load"
 )
 
-// Reading is one reader's access to arrays. It is safe for concurrent use.
+// ErrCostly ends a tentative read that would have to load many chunks.
+var ErrCostly = errors.New("the read would load many chunks, and may not be wanted")
+
+// Reading is a reader's access to arrays for one request. It is safe for concurrent use.
 type Reading struct {
-	ctx    context.Context //nolint:containedctx // a Reading stands in for the context of one request
-	ledger *Ledger
+	ctx       context.Context //nolint:containedctx // a Reading stands in for the context of one request
+	reader    *Reader
+	tentative bool
 }
 
 // NewReading starts reads that show the store as it was at most a ttl ago.
-func NewReading(ctx context.Context) *Reading { return NewLedger().Reading(ctx) }
+func NewReading(ctx context.Context) *Reading { return NewReader(NewReadSet()).Reading(ctx) }
 
-// Reading starts reads that are recorded in the ledger.
-func (l *Ledger) Reading(ctx context.Context) *Reading { return &Reading{ctx, l} }
-
-// Context is the reader's. Cancelling it ends the waits, and not the loads.
+// Context is the request's. Cancelling it ends the waits.
 func (r *Reading) Context() context.Context { return r.ctx }
 
-// Ledger is the record of what has been read.
-func (r *Reading) Ledger() *Ledger { return r.ledger }
+// Tentative is for reads that may be far larger than what the program asked for, as the kernel's first one is.
+// Before they load many chunks they fail with ErrCostly.
+func (r *Reading) Tentative() *Reading { return &Reading{r.ctx, r.reader, true} }
+
+// ReadSet is the record of what has been read.
+func (r *Reading) ReadSet() *ReadSet { return r.reader.set }
 
 // Unchanged reports whether all that has been read is still current.
-func (r *Reading) Unchanged(ctx context.Context) bool { return r.ledger.Renew(ctx) }
+func (r *Reading) Unchanged(ctx context.Context) bool {
+	return r.reader.set.Revalidate(ctx, time.Now())
+}
 
 // Read fills dst with a box of an array of a fixed-size type: row-major and little-endian.
 func (r *Reading) Read(a *Array, box Box, dst []byte) error {
@@ -33,20 +47,31 @@ func (r *Reading) Read(a *Array, box Box, dst []byte) error {
 
 // Strings returns a box of an array of a variable-length type, row-major.
 func (r *Reading) Strings(a *Array, box Box) ([]string, error) {
+	values, _, err := r.StringsWithin(a, box, math.MaxInt64)
+	return values, err
+}
+
+// StringsWithin is Strings with the sum of the lengths. If that passes a limit, it returns only the sum, and has taken no
+// more memory than the limit.
+func (r *Reading) StringsWithin(a *Array, box Box, limit int64) (values []string, bytes int64, err error) {
 	if !a.Type.Variable() {
-		return nil, fmt.Errorf("elements of type %s are not strings", a.Type)
+		return nil, 0, fmt.Errorf("elements of type %s are not strings", a.Type)
 	}
-	values := make([]string, box.Elements())
-	return values, r.Gather(box.Elements()*typicalString, func(b *Batch) error {
-		b.read(a, box, &target{strings: values})
+	into := &target{strings: make([]string, box.Elements()), textLimit: limit}
+	err = r.Gather(box.Elements()*load.TypicalString, func(b *Batch) error {
+		b.read(a, box, into)
 		return nil
 	})
+	if bytes = into.textBytes.Load(); bytes > limit {
+		return nil, bytes, err
+	}
+	return into.strings, bytes, err
 }
 
 // Gather lets plan add reads of about so many bytes to a batch, whose chunks then load together.
 // No buffer given to the batch is touched after Gather returns, even if it fails.
 func (r *Reading) Gather(bytes int64, plan func(*Batch) error) error {
-	b := &Batch{reading: r, habit: habit{small: bytes <= smallReadBytes}}
+	b := &Batch{reading: r, id: lastID.Add(1), bytes: bytes}
 	defer b.close()
 	if err := plan(b); err != nil {
 		return err
@@ -58,4 +83,22 @@ func (r *Reading) Gather(bytes int64, plan func(*Batch) error) error {
 		step()
 	}
 	return nil
+}
+
+// WithIndex calls use, which must not block, with the outermost index of the shard at a position of
+// the stored grid, or with nil if that shard is absent.
+func (r *Reading) WithIndex(s *Stored, position []int64, use func(shard.Index)) error {
+	since := time.Now()
+	return s.loaded.WithIndex(r.ctx, position, func(o *fresh.Object, index shard.Index) bool {
+		current := r.record(s, o, since)
+		if current {
+			use(index)
+		}
+		return current
+	})
+}
+
+// record adds an object that is about to be used to the read set, unless its last check is too old.
+func (r *Reading) record(s *Stored, o *fresh.Object, since time.Time) bool {
+	return r.reader.set.Add(o, s.loaded.Source, since, s.engine.readSets)
 }

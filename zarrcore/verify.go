@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zarrfs/zarrfs/store"
+	"github.com/zarrfs/zarrfs/zarrcore/grid"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/load"
 )
 
 // Verdict reports on some chunks: either a bad one, or a number of sound and of absent ones.
@@ -25,16 +27,16 @@ type Verdict struct {
 // ChunkCount is the number of chunks that Verify reports on.
 func (s *Stored) ChunkCount() int64 {
 	counts := s.GridShape()
-	if len(s.levels) == 0 {
-		return product(counts)
+	if s.Meta.ShardShape == nil {
+		return grid.Product(counts)
 	}
 	for axis, length := range s.Meta.Shape {
 		counts[axis] = 0
 		for index := int64(0); index < length; counts[axis]++ {
-			index += min(s.spanAt(axis, index, len(s.levels)).edge, length-index)
+			index += min(s.loaded.ChunkSpan(axis, index).Edge, length-index)
 		}
 	}
-	return product(counts)
+	return grid.Product(counts)
 }
 
 // Verify decodes every stored chunk, in parallel. The calls of progress do not overlap.
@@ -44,9 +46,10 @@ func (s *Stored) Verify(ctx context.Context, progress func(Verdict)) error {
 	reported := int64(0)
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(objectsInFlight)
+	reading, array := NewReading(groupCtx), s.Array()
 	err := s.eachObject(groupCtx, func(position []int64) {
 		group.Go(func() error {
-			verdicts, err := s.verifyObject(groupCtx, position)
+			verdicts, err := s.verifyObject(reading, array, position)
 			mu.Lock()
 			defer mu.Unlock()
 			for _, verdict := range verdicts {
@@ -67,45 +70,44 @@ func (s *Stored) Verify(ctx context.Context, progress func(Verdict)) error {
 	return nil
 }
 
-func (s *Stored) verifyObject(ctx context.Context, position []int64) ([]Verdict, error) {
+func (s *Stored) verifyObject(r *Reading, array *Array, position []int64) ([]Verdict, error) {
 	var mu sync.Mutex
-	sound := Verdict{Key: s.key(position)}
-	failures := map[int64]error{} // by chunk, which may be read in several blocks
-	firstBlockStored := map[int64]bool{}
-	inspect := func(p *piece, e *entry) {
-		start := p.tileBox().Start
-		chunk := s.firstElement(start, len(s.levels))
+	// A chunk may be read in several blocks, and is bad if any of them is.
+	failures, stored := map[int64]error{}, map[int64]bool{}
+	inspect := func(p *piece, e *load.Entry, err error) {
+		chunk := s.loaded.ChunkNumber(p.unitBox().Start)
 		mu.Lock()
 		defer mu.Unlock()
-		switch {
-		case e.Value.err != nil:
-			failures[chunk] = e.Value.err
-		case chunk != p.key().first:
-		case e.Data == nil:
-			sound.Absent++
-		default:
-			if sound.Stored++; s.blockShape != nil {
-				firstBlockStored[chunk] = true
-			}
+		if err != nil {
+			failures[chunk] = err
+		} else {
+			stored[chunk] = e.Data != nil
 		}
 	}
-	err := NewReading(ctx).Gather(0, func(b *Batch) error {
-		s.cover(b, s.ObjectBox(position).clippedTo(s.Meta.Shape).region(&target{inspect: inspect}))
+	err := r.Gather(0, func(b *Batch) error {
+		box := s.ObjectBox(position).ClippedTo(s.Meta.Shape)
+		s.cover(b, regionOf(box, &target{inspect: inspect}, nil, &purpose{interest: b.interestIn(array)}))
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
+	sound := Verdict{Key: s.loaded.ObjectKey(position)}
 	var verdicts []Verdict
 	for _, chunk := range slices.Sorted(maps.Keys(failures)) {
-		if firstBlockStored[chunk] {
-			sound.Stored--
-		}
+		delete(stored, chunk)
 		verdict := Verdict{Key: sound.Key, Err: failures[chunk]}
 		if named, ok := errors.AsType[*ChunkError](verdict.Err); ok {
 			verdict.Key, verdict.Err = named.Key, named.Err
 		}
 		verdicts = append(verdicts, verdict)
+	}
+	for _, isStored := range stored {
+		if isStored {
+			sound.Stored++
+		} else {
+			sound.Absent++
+		}
 	}
 	return append(verdicts, sound), nil
 }
@@ -115,12 +117,12 @@ func (s *Stored) verifyObject(ctx context.Context, position []int64) ([]Verdict,
 func (s *Stored) eachObject(ctx context.Context, visit func(position []int64)) error {
 	const smallGrid = 1024
 	counts := s.GridShape()
-	if product(counts) > smallGrid {
+	if grid.Product(counts) > smallGrid {
 		if err := s.eachListed(ctx, "", counts, visit); !errors.Is(err, store.ErrCannotList) {
 			return err
 		}
 	}
-	for i := int64(0); i < product(counts) && ctx.Err() == nil; i++ {
+	for i := int64(0); i < grid.Product(counts) && ctx.Err() == nil; i++ {
 		for box := range Boxes(counts, i, i+1) {
 			visit(box.Start)
 		}
@@ -129,7 +131,7 @@ func (s *Stored) eachObject(ctx context.Context, visit func(position []int64)) e
 }
 
 func (s *Stored) eachListed(ctx context.Context, folder string, counts []int64, visit func([]int64)) error {
-	for found, err := range s.location.Store.List(ctx, path.Join(s.location.Path, folder)) {
+	for found, err := range s.loaded.Source.Store.List(ctx, path.Join(s.loaded.Path(), folder)) {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
@@ -147,7 +149,7 @@ func (s *Stored) eachListed(ctx context.Context, folder string, counts []int64, 
 
 // parseKey gives the position that a key names, if it lies within the grid.
 func (s *Stored) parseKey(key string, counts []int64) ([]int64, bool) {
-	for _, spelling := range s.spellings() {
+	for _, spelling := range s.loaded.Spellings() {
 		position, ok := spelling.Parse(key, len(counts))
 		for axis := 0; ok && axis < len(counts); axis++ {
 			ok = position[axis] < counts[axis]

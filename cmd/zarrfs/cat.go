@@ -65,7 +65,12 @@ func cat(ctx context.Context, flags *treeFlags, args []string) error {
 
 // copyFile reads the next blocks while it writes one. What precedes a bad block is still written.
 func copyFile(ctx context.Context, output io.Writer, file *view.File) error {
-	file.Open(ctx)
+	opened, err := file.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	opened.ExpectWhole()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// Besides those in the channel, one block is being read and one written.
@@ -78,7 +83,7 @@ func copyFile(ctx context.Context, output io.Writer, file *view.File) error {
 			if buffers[i] == nil {
 				buffers[i] = make([]byte, min(catBlockSize, file.Size()))
 			}
-			n, err := file.ReadAt(ctx, buffers[i], offset)
+			n, err := opened.ReadAt(ctx, buffers[i], offset)
 			if err != nil {
 				return err
 			}

@@ -28,6 +28,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	f.treeFlags.register(flags)
 	f.log.serving = true
 	flags.BoolVar(&f.mount.AllowOther, "allow-other", false, "let other users read the mount")
+	flags.BoolVar(&f.mount.DirectIO, "direct-io", false, "bypass the kernel's page cache, which suits programs that read in large blocks")
 	flags.Uint32Var(&f.mount.UID, "uid", uint32(os.Geteuid()), "show the files as owned by the user of this `ID` (default yours)")
 	flags.Uint32Var(&f.mount.GID, "gid", uint32(os.Getegid()), "show the files as owned by the group of this `ID` (default yours)")
 	flags.Lookup("uid").DefValue, flags.Lookup("gid").DefValue = "0", "0" // keeps the number out of the help

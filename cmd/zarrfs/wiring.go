@@ -65,8 +65,7 @@ func (f *readFlags) wire() (*wiring, error) {
 	if w.opener, err = source.NewOpener(options); err != nil {
 		return nil, err
 	}
-	w.engine = zarrcore.NewEngine(zarrcore.Options{Memory: budget.Memory, Processors: budget.Processors, TTL: f.ttl.of, PadShortChunks: f.padShortChunks})
-	w.engine.Memo.BorrowFrom(budget, budget.Of(allowance.Metadata)/2, budget.Memory/2)
+	w.engine = zarrcore.NewEngine(zarrcore.Options{Budget: budget, TTL: f.ttl.of, PadShortChunks: f.padShortChunks, Log: log})
 	return w, nil
 }
 
@@ -83,6 +82,7 @@ func startProfile(path string) error {
 
 func (w *wiring) close() {
 	pprof.StopCPUProfile()
+	w.engine.Close()
 	if err := w.opener.Close(); err != nil {
 		w.log.Warn("closing the sources", zap.Error(err))
 	}

@@ -59,8 +59,8 @@ func TestAnOpenFileKeepsItsSizeThroughAnAppend(t *testing.T) {
 	must(t, err)
 	current, err := os.Stat(file.Name())
 	must(t, err)
-	if old.Size() != int64(len(grid.Raw())) || !os.SameFile(old, current) || !current.ModTime().After(old.ModTime()) {
-		t.Errorf("want the old size, one inode number and a later mtime; got %+v, then %+v", old.Sys(), current.Sys())
+	if old.Size() != int64(len(grid.Raw())) || os.SameFile(old, current) || !current.ModTime().After(old.ModTime()) {
+		t.Errorf("want the old size, another inode number and a later mtime; got %+v, then %+v", old.Sys(), current.Sys())
 	}
 }
 

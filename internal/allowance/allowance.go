@@ -24,6 +24,8 @@ const (
 	DirectoryInodes
 	// ReadSets record which versions of which objects the files have served.
 	ReadSets
+	// Histories say since when each file that was looked up lately has been unchanged.
+	Histories
 	// Metadata is parsed metadata and what is derived from it, such as layouts.
 	Metadata
 	// Parsing is the metadata documents that are being fetched and parsed.
@@ -51,7 +53,8 @@ var table = [Chunks]struct{ fixed, parts int64 }{
 	Program:         {28 * mebibyte, 0},
 	Garbage:         {14 * mebibyte, 0},
 	KernelBuffers:   {24 * mebibyte, 2},
-	FileInodes:      {12 * mebibyte, 2},
+	FileInodes:      {10 * mebibyte, 2},
+	Histories:       {2 * mebibyte, 1},
 	DirectoryInodes: {4 * mebibyte, 1},
 	ReadSets:        {4 * mebibyte, 1},
 	Metadata:        {16 * mebibyte, 4},

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -44,4 +46,22 @@ func (d *directory) explain(path string, err error) error {
 		}
 	}
 	return fmt.Errorf("the store's directory is gone: %w", fs.ErrNotExist)
+}
+
+// missBeside repeats a miss in the very folder that holds another key. The first one may have come while a rename had taken
+// that folder away for a moment.
+func (d *directory) missBeside(key, beside string) error {
+	folder, name := path.Split(beside)
+	fd, err := open(d.root+folder, unix.O_DIRECTORY)
+	if errors.Is(err, unix.EACCES) {
+		return store.ErrNotFound // it is there, and may be searched but not opened
+	} else if err != nil {
+		return store.ErrMoved
+	}
+	defer func() { _ = unix.Close(fd) }()
+	var stat unix.Stat_t
+	if unix.Fstatat(fd, strings.TrimPrefix(key, folder), &stat, 0) == nil || unix.Fstatat(fd, name, &stat, 0) != nil {
+		return store.ErrMoved
+	}
+	return store.ErrNotFound
 }

@@ -62,7 +62,13 @@ func (d *directory) Get(ctx context.Context, key string, request store.Request) 
 	r := &reading{key: key, request: request}
 	for attempt := 1; ; attempt++ {
 		d.counters.Requests.Add(1)
-		info, err := promptly(ctx, d, key, func(c *call) (store.Info, error) { return d.read(c, r) })
+		info, err := promptly(ctx, d, key, func(c *call) (store.Info, error) {
+			info, err := d.read(c, r)
+			if request.Beside != "" && errors.Is(err, store.ErrNotFound) {
+				err = d.missBeside(key, request.Beside)
+			}
+			return info, err
+		})
 		if err == nil {
 			return r.data, info, nil
 		}

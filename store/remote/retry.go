@@ -71,7 +71,7 @@ func (o *operation) interruption(ctx context.Context) error {
 	if last := o.lastFailure.Load(); last != nil {
 		cause = *last
 	}
-	return Final("no progress for %v (--timeout): %s", o.store.policy.Timeout, cause.Error())
+	return Final("%w for %v (--timeout): %s", watchdog.ErrNoProgress, o.store.policy.Timeout, cause.Error())
 }
 
 // transfer is the part of an operation that one goroutine does.

@@ -130,41 +130,41 @@ func (s *Sharding) Geometry(shardShape []int64) shard.Geometry {
 	return shard.Geometry{Shape: shardShape, SubShape: s.SubShape, Order: s.Order}
 }
 
-// IndexSize is the stored size of the index.
-func (s *Sharding) IndexSize(g shard.Geometry) (int64, error) {
+// IndexPlace says where the encoded index lies.
+func (s *Sharding) IndexPlace(g shard.Geometry) (shard.IndexPlace, error) {
 	w := newWork()
 	defer w.release()
-	return s.indexSize(w, g)
+	return s.indexPlace(w, g)
 }
 
-func (s *Sharding) indexSize(w *work, g shard.Geometry) (int64, error) {
+func (s *Sharding) indexPlace(w *work, g shard.Geometry) (shard.IndexPlace, error) {
 	if _, err := g.Entries(); err != nil {
-		return 0, err
+		return shard.IndexPlace{}, err
 	}
 	size, err := s.index.storedSize(w, indexShape(w, g))
-	return size.bytes, err
+	return shard.IndexPlace{Size: size.bytes, AtStart: s.IndexAtStart}, err
 }
 
-// DecodeIndex decodes an index into new memory.
-func (s *Sharding) DecodeIndex(encoded []byte, g shard.Geometry) (shard.Index, error) {
+// IndexOf decodes into new memory the index of a shard, given all its bytes or the end at which the index lies.
+func (s *Sharding) IndexOf(data []byte, g shard.Geometry) (shard.Index, error) {
 	w := newWork()
 	defer w.release()
-	size, err := s.indexSize(w, g)
+	index, err := s.readIndex(w, data, g)
+	return slices.Clone(index), err
+}
+
+// readIndex is IndexOf into borrowed memory.
+func (s *Sharding) readIndex(w *work, data []byte, g shard.Geometry) (shard.Index, error) {
+	place, err := s.indexPlace(w, g)
 	if err != nil {
 		return nil, err
 	}
-	if int64(len(encoded)) != size {
-		return nil, fmt.Errorf("the shard index has %d bytes, not the expected %d", len(encoded), size)
-	}
-	index := make(shard.Index, 8*count(indexShape(w, g)))
-	if err := s.decodeIndex(w, index, encoded, g); err != nil {
+	encoded, err := place.Cut(data)
+	if err != nil {
 		return nil, err
 	}
-	return index, nil
-}
-
-func (s *Sharding) decodeIndex(w *work, index shard.Index, encoded []byte, g shard.Geometry) error {
-	return named("shard index", asDamage(s.index.decode(w, index, encoded, indexShape(w, g))))
+	index := w.borrow(8 * count(indexShape(w, g)))
+	return index, named("shard index", asDamage(s.index.decode(w, index, encoded, indexShape(w, g))))
 }
 
 func indexShape(w *work, g shard.Geometry) []int64 {

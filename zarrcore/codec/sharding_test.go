@@ -106,8 +106,8 @@ func TestDamagedShards(t *testing.T) {
 		wantError(t, err, part)
 	}
 	s := c.Sharding()
-	_, err := s.IndexSize(s.Geometry([]int64{1 << 40}))
+	_, err := s.IndexPlace(s.Geometry([]int64{1 << 40}))
 	wantError(t, err, "limit of 1 GiB")
-	_, err = s.DecodeIndex(make([]byte, 16), s.Geometry([]int64{4}))
+	_, err = s.IndexOf(make([]byte, 16), s.Geometry([]int64{4}))
 	wantError(t, err, "not the expected 32")
 }

@@ -17,7 +17,7 @@ type shards struct {
 
 func (s *shards) size(w *work, shape []int64) (bound, error) {
 	g := s.Geometry(shape)
-	indexSize, err := s.indexSize(w, g)
+	index, err := s.indexPlace(w, g)
 	if err != nil {
 		return bound{}, err
 	}
@@ -29,9 +29,9 @@ func (s *shards) size(w *work, shape []int64) (bound, error) {
 	// A shard may have gaps and stale sub-chunks, so allow generously for them.
 	const gaps = 1 << 20
 	entries, _ := g.Entries()
-	size := indexSize + 2*entries*min(each.bytes, maxDecodedBytes) + gaps
+	size := index.Size + 2*entries*min(each.bytes, maxDecodedBytes) + gaps
 	if s.Inner.element.Variable() {
-		size = min(size, indexSize+2*w.contents.limit+gaps)
+		size = min(size, index.Size+2*w.contents.limit+gaps)
 	}
 	return atMost(size), err
 }
@@ -76,22 +76,6 @@ func (s *shards) decode(w *work, dst, src []byte, shape []int64) ([]byte, error)
 }
 
 var errNoFill = errors.New("it is empty, and the codecs before it cannot encode the fill value")
-
-func (s *shards) readIndex(w *work, src []byte, g shard.Geometry) (shard.Index, error) {
-	size, err := s.indexSize(w, g)
-	if err != nil {
-		return nil, err
-	}
-	if size > int64(len(src)) {
-		return nil, fmt.Errorf("the shard has %d bytes, too few for its index of %d", len(src), size)
-	}
-	encoded := src[:size]
-	if !s.IndexAtStart {
-		encoded = src[int64(len(src))-size:]
-	}
-	index := w.borrow(8 * count(indexShape(w, g)))
-	return index, s.decodeIndex(w, index, encoded, g)
-}
 
 // locateBox sets the shape of an entry's sub-chunk, and returns the offset of its first item in the decoded shard.
 func locateBox(subShape []int64, g shard.Geometry, entry int64, strides []int64) (offset int64) {

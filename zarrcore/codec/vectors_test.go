@@ -130,11 +130,7 @@ func readByRange(c *Chain, dst []byte, strides []int64, stored []byte, shape []i
 		return
 	}
 	g := s.Geometry(shape)
-	encoded := stored[:must(s.IndexSize(g))]
-	if !s.IndexAtStart {
-		encoded = stored[len(stored)-len(encoded):]
-	}
-	index := must(s.DecodeIndex(encoded, g))
+	index := must(s.IndexOf(stored, g))
 	for entry := range int64(len(index) / shard.EntryBytes) {
 		place, subShape := dst, make([]int64, len(shape))
 		for axis, position := range g.Position(entry) {

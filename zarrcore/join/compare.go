@@ -38,7 +38,7 @@ func (c *comparison) expires() time.Time {
 	if c == nil || c.reading == nil {
 		return time.Time{}
 	}
-	return c.reading.Ledger().Expires()
+	return c.reading.ReadSet().Expires()
 }
 
 func (c *comparison) outcome() uint64 {

@@ -207,7 +207,7 @@ func (t *storeTree) interpret(path string, from, own *documents, old *record, as
 		if own != nil {
 			guard.watched = document{key: own.main().key, info: own.main().info, found: true}
 		}
-		at := zarrcore.Location{Store: t.store, Path: path, Fingerprint: fingerprint, Confirm: guard.confirm}
+		at := zarrcore.Location{Store: t.store, Path: path, Fingerprint: fingerprint, MetadataKey: guard.watched.key, Look: guard.look}
 		if r.Stored, r.Err = t.engine.Open(parsed.Array, at, asked); r.Err == nil {
 			r.Array = r.Stored.Array()
 		}

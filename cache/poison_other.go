@@ -1,0 +1,5 @@
+//go:build !race
+
+package cache
+
+func poison([]byte) {}

@@ -1,0 +1,117 @@
+package load
+
+import (
+	"fmt"
+	"sync/atomic"
+	"time"
+	"unique"
+
+	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/zarrcore/grid"
+	"github.com/zarrfs/zarrfs/zarrcore/internal/fresh"
+)
+
+// form is what a key stands for.
+type form int64
+
+const (
+	// formDecoded is a unit's elements.
+	formDecoded form = iota
+	// formCompressed is a remote chunk or block as it is stored. Hiding a network's latency takes a long window, which in
+	// this form costs less memory, and leaves decoding until just before the elements are read.
+	formCompressed
+	// formCheck is the revalidation of an object. Nothing is cached under it.
+	formCheck
+	// formIndex is the index of an outermost shard; formIndex+1 is that of a shard in it, and so on.
+	formIndex
+)
+
+// Key names a box of a stored array, by the row-major numbers of its first and last elements, in some form.
+type Key struct {
+	family      unique.Handle[family]
+	first, last int64
+	form        form
+}
+
+// Unit describes the data of a cache entry. An entry without data stands for something absent, or for a failure.
+type Unit struct {
+	Object *fresh.Object
+	// Strides are those of decoded data, in elements.
+	Strides []int64
+	// Elements is how many of a variable-length type the data hold; the rest are padding.
+	Elements int64
+	// Use is nil unless the data are decoded.
+	Use *Use
+
+	absent   bool     // tells stored bytes that are absent from those of an empty object
+	part     grid.Box // that stored bytes hold of an uncompressed chunk
+	indexSum uint64   // of a shard's encoded index
+	failure  *failure
+}
+
+// failure is remembered for a moment.
+type failure struct {
+	err    error
+	at     time.Time
+	reader any // as in fresh.Source
+}
+
+// Entry is a unit in the cache.
+type Entry = cache.Entry[Key, Unit]
+
+type item = cache.Item[Unit]
+
+// Use finds the moment when a unit has been consumed, in whatever order its elements are read.
+type Use struct {
+	served      atomic.Int64
+	reachedLast atomic.Bool
+}
+
+// Add counts some of the unit's elements as served, and reports whether that consumed it. The count alone would be misled by
+// a page that the kernel reads twice.
+func (u *Use) Add(elements, whole int64, includesLast bool) bool {
+	if includesLast {
+		u.reachedLast.Store(true)
+	}
+	return u.served.Add(elements) >= whole && u.reachedLast.Swap(false)
+}
+
+// Key names the unit whose first and last elements have these row-major numbers.
+func (a *Array) Key(first, last int64) Key { return Key{a.family, first, last, formDecoded} }
+
+// keyOf names a box, which may reach past the array's end, in some form.
+func (a *Array) keyOf(box grid.Box, f form) Key {
+	key := Key{family: a.family, form: f}
+	for axis, start := range box.Start {
+		key.first += start * a.Strides[axis]
+		key.last += (start + min(box.Count[axis], a.Meta.Shape[axis]-start) - 1) * a.Strides[axis]
+	}
+	return key
+}
+
+// Pin returns the cached entry for a key, pinned, or nil. It returns the error of a load that has just failed, unless the
+// reader opened its file since then.
+func (a *Array) Pin(key Key, opened time.Time) (*Entry, error) {
+	entries := a.loader.Cache
+	e := entries.Pin(key)
+	if e == nil || e.Value.failure == nil {
+		return e, nil
+	}
+	f := e.Value.failure
+	if f.reader != a.Source.Reader || !f.at.After(opened) || time.Since(f.at) > a.loader.options.FailureLifetime {
+		entries.Discard(e)
+		return nil, nil
+	}
+	entries.Unpin(e, false)
+	return nil, f.err
+}
+
+// ChunkError says which stored chunk or shard could not be read.
+type ChunkError struct {
+	Key string
+	Err error
+}
+
+func (e *ChunkError) Error() string { return fmt.Sprintf("chunk %s: %v", e.Key, e.Err) }
+
+func (e *ChunkError) Unwrap() error { return e.Err }
