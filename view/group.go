@@ -27,8 +27,12 @@ const (
 // listGroup streams the children and other files, and then our files whose names none of them has.
 func (v *View) listGroup(ctx context.Context, at place, emit func(Name) bool) error {
 	ours := v.groupFiles(ctx, at)
-	for _, document := range v.documents(at.Node) {
-		ours = append(ours, document.name)
+	if plain, err := v.isPlainFolder(ctx, at); err != nil {
+		return err
+	} else if !plain {
+		for _, document := range v.documents(at.Node) {
+			ours = append(ours, document.name)
+		}
 	}
 	var children []string
 	complete := true

@@ -93,6 +93,23 @@ func TestWhichOtherFilesAreShown(t *testing.T) {
 	wantMembers(t, v, "g/points.parquet", "part.0.parquet")
 }
 
+func TestAFolderOfOtherFilesHasNoMetadata(t *testing.T) {
+	m := storetest.NewMemory()
+	m.Put("zarr.json", zarrtest.Group())
+	m.Put("table.parquet/year=2020/part.0.parquet", nil)
+	m.Put("row/README", nil)
+	sample.Write(m.Put, "row/well/a")
+	v := viewOfStore(m, view.Options{})
+	for folder, want := range map[string]string{
+		"table.parquet": "year=2020", "table.parquet/year=2020": "part.0.parquet", "row": "README well zarr.json", "row/well": "a zarr.json",
+	} {
+		if names := strings.Fields(list(t, v, folder)); strings.Join(slices.Sorted(slices.Values(names)), " ") != want {
+			t.Errorf("%s lists %q, want %q", folder, names, want)
+		}
+	}
+	wantNoEntry(t, v, "table.parquet/zarr.json")
+}
+
 // counting tallies the bytes that a store gives.
 type counting struct {
 	store.Store

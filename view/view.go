@@ -2,6 +2,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -143,6 +144,9 @@ func (v *View) entryAt(ctx context.Context, at place) (Entry, error) {
 	name := at.within[0]
 	for _, document := range v.documents(at.Node) {
 		if document.name == name {
+			if plain, err := v.isPlainFolder(ctx, at); plain || err != nil {
+				return Entry{}, cmp.Or(err, fs.ErrNotExist)
+			}
 			return v.remembered(ctx, at, func(context.Context) (*recipe, error) { return document.recipe(at.Node), nil })
 		}
 	}
