@@ -3,6 +3,7 @@ package icechunk
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,9 +13,12 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/zarrfs/zarrfs/integration/harness"
 	"github.com/zarrfs/zarrfs/integration/slowstore"
@@ -119,6 +123,49 @@ func TestNoFileMixesTwoCommits(t *testing.T) {
 	}
 }
 
+// Commits share one cache and its loads, so each of these readers meets the chunks and shard indexes of the others.
+func TestFilesOfSeveralCommitsAreReadAtOnce(t *testing.T) {
+	const commits, shards = 6, 40
+	sharded := bytes.Replace(vector(2*shards), []byte(`[16]}}`), []byte(`[32]}}`), 1)
+	sharded = bytes.Replace(sharded, []byte(`[{"name": "bytes"}]`), []byte(`[{"name": "sharding_indexed", "configuration": {"chunk_shape": [16],
+		"codecs": [{"name": "bytes"}], "index_codecs": [{"name": "bytes", "configuration": {"endian": "little"}}]}}]`), 1)
+	r := newRepository(t, 2)
+	r.commit(0)
+	server := httptest.NewServer(slowstore.Handler(r.dir, slowstore.Options{Latency: time.Millisecond}))
+	t.Cleanup(server.Close)
+	want := map[*os.File][]byte{}
+	mounts := []*harness.Mounted{harness.Mount(t, "--ttl", "0s", r.dir), harness.Mount(t, "--ttl", "0s", server.URL)}
+	for number := range commits {
+		objects, values := map[string][]byte{"plain/zarr.json": vector(2 * shards), "sharded/zarr.json": sharded}, []byte(nil)
+		for i := range shards {
+			// Some shards are absent, some outlast a commit, and the order within them varies.
+			version := number / (1 + i%3)
+			if (i+version)%5 == 0 {
+				values = append(values, make([]byte, 2*edge)...)
+				continue
+			}
+			halves, first := [2][]byte{marked(fmt.Sprint("a", i), version), marked(fmt.Sprint("b", i), version)}, version%2
+			index, _ := binary.Append(nil, binary.LittleEndian, []int64{int64(first * edge), edge, int64((1 - first) * edge), edge})
+			objects[fmt.Sprint("sharded/c/", i)] = slices.Concat(halves[first], halves[1-first], index)
+			objects[fmt.Sprint("plain/c/", 2*i)], objects[fmt.Sprint("plain/c/", 2*i+1)] = halves[0], halves[1]
+			values = slices.Concat(values, halves[0], halves[1])
+		}
+		r.Commit("main", r.Nodes(maps.All(objects), r.Native)...)
+		for _, m := range mounts {
+			want[harness.Open(t, m.Path("plain/data.raw"))], want[harness.Open(t, m.Path("sharded/data.raw"))] = values, values
+		}
+	}
+	var readers sync.WaitGroup
+	for file, values := range want {
+		readers.Go(func() {
+			if got, err := io.ReadAll(file); err != nil || !bytes.Equal(got, values) {
+				t.Errorf("%s: %v, and\n%q, want\n%q", file.Name(), err, got, values)
+			}
+		})
+	}
+	readers.Wait()
+}
+
 func TestInfoShowsTheSnapshotAndRefs(t *testing.T) {
 	r := newRepository(t, 2)
 	first := r.commit(1)
@@ -215,5 +262,55 @@ func TestALostManifestIsNotTheFillValue(t *testing.T) {
 		if result := harness.Zarrfs(t, "verify", source); result.Status != 1 {
 			t.Errorf("verify: %+v", result)
 		}
+	}
+}
+
+// requestLog notes which of a repository's folders a web server is asked for.
+type requestLog struct {
+	http.Handler
+	mu     sync.Mutex
+	counts map[string]int
+}
+
+func (l *requestLog) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
+	folder, _, _ := strings.Cut(request.URL.Path[1:], "/")
+	l.mu.Lock()
+	l.counts[folder]++
+	l.mu.Unlock()
+	l.Handler.ServeHTTP(reply, request)
+}
+
+// take returns the counts since the last call.
+func (l *requestLog) take() map[string]int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	counts := l.counts
+	l.counts = map[string]int{}
+	return counts
+}
+
+func TestWhatIsKnownIsNotAskedAgain(t *testing.T) {
+	r := newRepository(t, 2)
+	r.SetRef("tag", "first", r.commit(1))
+	log := &requestLog{Handler: slowstore.Handler(r.dir, slowstore.Options{}), counts: map[string]int{}}
+	server := httptest.NewServer(log)
+	t.Cleanup(server.Close)
+	tag, branch := harness.Mount(t, "--ttl", "0s", "--ref", "first", server.URL), harness.Mount(t, "--ttl", "0s", server.URL)
+	tag.Read(t, "a/data.raw")
+	branch.Read(t, "a/data.raw")
+
+	log.take()
+	tag.Read(t, "a/data.raw")
+	if counts := log.take(); len(counts) > 0 {
+		t.Errorf("a tag's file was opened again for the requests %v", counts)
+	}
+	branch.Read(t, "a/data.raw")
+	if counts := log.take(); len(counts) != 1 || counts["repo"] == 0 {
+		t.Errorf("a branch's file was opened again for the requests %v", counts)
+	}
+	r.commit(2)
+	harness.WantBytes(t, "the new commit", branch.Read(t, "a/data.raw"), append(marked("a", 2), marked("kept a", 0)...))
+	if counts := log.take(); counts["chunks"] != 1 {
+		t.Errorf("a commit of one chunk cost the requests %v", counts)
 	}
 }

@@ -208,6 +208,9 @@ func (t *storeTree) interpret(path string, from, own *documents, old *record, as
 			guard.watched = document{key: own.main().key, info: own.main().info, found: true}
 		}
 		at := zarrcore.Location{Store: t.store, Path: path, Fingerprint: fingerprint, MetadataKey: guard.watched.key, Look: guard.look}
+		if snapshot, ok := t.store.(store.Snapshot); ok {
+			at.Immutable, at.Origin = true, snapshot.Repository()
+		}
 		if r.Stored, r.Err = t.engine.Open(parsed.Array, at, asked); r.Err == nil {
 			r.Array = r.Stored.Array()
 		}
