@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
@@ -90,7 +91,7 @@ func (r *Reader) Nodes(ctx context.Context, paths ...string) ([]*tree.Node, erro
 		if _, known := r.nodes[at]; known {
 			continue
 		}
-		fetches.Go(func() (err error) {
+		fetches.Go(cache.Guarded(func() (err error) {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
@@ -98,7 +99,7 @@ func (r *Reader) Nodes(ctx context.Context, paths ...string) ([]*tree.Node, erro
 				absences[i], err = err, nil
 			}
 			return err
-		})
+		}))
 	}
 	if err := fetches.Wait(); err != nil {
 		return nil, err

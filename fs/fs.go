@@ -37,6 +37,7 @@ type fileSystem struct {
 	inodes   *inodeTable
 	handles  handleTable
 	declined declinedSpans
+	failures readFailures
 	listings listingTable
 	waits    waitList
 }

@@ -39,6 +39,8 @@ type Options struct {
 	UID, GID uint32
 	// DirectIO makes reads bypass the kernel's page cache.
 	DirectIO bool
+	// ReadFailed, if set, is told of each failed read that a program gets to see.
+	ReadFailed func(path string, err error)
 	// Log takes what goes wrong between the kernel and the daemon.
 	Log *zap.Logger
 }
@@ -62,6 +64,7 @@ func Mount(v *view.View, directory string, o Options) (*Server, error) {
 		owner:         fuse.Owner{Uid: o.UID, Gid: o.GID},
 		inodes:        newInodeTable(budget.Of(allowance.FileInodes), budget.Of(allowance.DirectoryInodes)),
 		directIO:      o.DirectIO,
+		failures:      readFailures{report: o.ReadFailed},
 		waits:         waitList{places: background},
 	}
 	kernel, err := fuse.NewServer(files, directory, mountOptions(o, background))

@@ -75,6 +75,9 @@ func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fu
 		n, err = h.ReadAt(wait.ctx, buffer, int64(in.Offset))
 	}
 	if err != nil {
+		if wait.ctx.Err() == nil && !errors.Is(err, zarrcore.ErrCostly) {
+			f.failures.add(f.inodes.get(in.NodeId).path, span, decline != nil, err)
+		}
 		return nil, failureStatus(wait.ctx, err)
 	}
 	return fuse.ReadResultData(buffer[:n]), fuse.OK

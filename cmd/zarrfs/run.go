@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -29,7 +30,8 @@ func newRunCommand() *cobra.Command {
 		Use:   "run [flags] SOURCE... -- COMMAND...",
 		Short: "Mount a store for as long as a command runs",
 		Long: `Run mounts the sources at a temporary place, replaces each {} in the command with that place, runs the
-command and unmounts. It passes signals on to the command, and exits as the command did.`,
+command and unmounts. It passes signals on to the command, and exits as the command did.
+If that exits with 0 although one of its reads failed, run says so and exits with 1.`,
 		Example: `  zarrfs run weather.zarr -- cdo timmean {}/data.nc mean.nc
   zarrfs run s3://bucket/scan.zarr -- sh -c 'ls -l {}; gdalinfo {}/data.tif'`,
 		PreRunE: func(command *cobra.Command, args []string) error {
@@ -65,6 +67,11 @@ func (f *serveFlags) serveWhileHeld(ctx context.Context, parent *daemon.Link, so
 		return fmt.Errorf("making a mountpoint (TMPDIR says where): %w", err)
 	}
 	defer os.Remove(directory)
+	var first sync.Once
+	f.mount.ReadFailed = func(path string, err error) {
+		// The text is kept short enough for the pipe, which the parent reads only at the end.
+		first.Do(func() { parent.Tell(fmt.Sprintf("%.1000s", path+": "+err.Error())) })
+	}
 	return f.serve(parent.WhileHeld(ctx), sources, directory, func() error { return parent.Ready(directory) })
 }
 
@@ -78,7 +85,13 @@ func runMounted(words []string) error {
 		words[i] = strings.ReplaceAll(word, "{}", directory)
 	}
 	status := runForwardingSignals(exec.Command(words[0], words[1:]...))
-	if err := server.Release(); err != nil {
+	failedRead, err := server.Release()
+	// Some programs take a failed read for the end of the file, as numpy.fromfile does.
+	if status == 0 && failedRead != "" {
+		complain(fmt.Errorf("%s exited with 0, but a read failed, so its results may be wrong: %s", words[0], failedRead))
+		status = statusFailed
+	}
+	if err != nil {
 		complain(errors.Join(fmt.Errorf("the daemon failed: %w", err), removeMountpoint(directory)))
 		status = max(status, statusFailed)
 	}

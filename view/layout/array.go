@@ -28,6 +28,11 @@ func Box(a *zarrcore.Array, box zarrcore.Box) Layout {
 			dst = dst[n:]
 		}
 		return nil
+	}, part: func(b *zarrcore.Batch, dst []byte, item, skip int64) (err error) {
+		for element := range boxRun(box, item, item+1) {
+			err = b.ReadPart(a, element, int(skip), dst)
+		}
+		return err
 	}}
 }
 

@@ -7,7 +7,6 @@ import (
 	"math"
 	"sort"
 
-	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/zarrcore"
 )
 
@@ -132,10 +131,12 @@ func Records(count, size int64, put func(dst []byte, i int64)) Layout {
 	}}
 }
 
-// items is a layout of equal items that can only be made whole.
+// items is a layout of equal items.
 type items struct {
 	total, size int64
 	fill        func(b *zarrcore.Batch, dst []byte, first int64) error
+	// part, if set, gives the bytes of an item from skip on.
+	part func(b *zarrcore.Batch, dst []byte, item, skip int64) error
 }
 
 func (it *items) Size() int64 { return it.total }
@@ -159,28 +160,18 @@ func (it *items) Gather(b *zarrcore.Batch, dst []byte, offset int64) error {
 	return nil
 }
 
-// gatherPart makes a whole item for the sake of a part of it.
+// gatherPart makes a whole item for the sake of a part of it, unless the part can be had alone.
+// Only stored elements can be large, and those can.
 func (it *items) gatherPart(b *zarrcore.Batch, dst []byte, item, skip int64) error {
-	const smallItemBytes = 64 << 10
-	if it.size <= smallItemBytes {
-		whole := make([]byte, it.size)
-		if err := it.fill(b, whole, item); err != nil {
-			return err
-		}
-		b.After(func() { copy(dst, whole[skip:]) })
-		return nil
+	if it.part != nil {
+		return it.part(b, dst, item, skip)
 	}
-	// A large item gets a batch of its own, so that no reader holds one while it waits for memory for another.
-	r := b.Reading()
-	return allowance.FromContext(r.Context()).Rendering.Do(r.Context(), it.size, func() error {
-		scratch := borrowScratch(int(it.size))
-		defer scratchBuffers.Put(scratch)
-		if err := r.Gather(it.size, func(b *zarrcore.Batch) error { return it.fill(b, *scratch, item) }); err != nil {
-			return err
-		}
-		copy(dst, (*scratch)[skip:])
-		return nil
-	})
+	whole := make([]byte, it.size)
+	if err := it.fill(b, whole, item); err != nil {
+		return err
+	}
+	b.After(func() { copy(dst, whole[skip:]) })
+	return nil
 }
 
 // times multiplies sizes, and gives -1 on overflow.

@@ -1,8 +1,9 @@
 package layout_test
 
 import (
-	"bytes"
 	"errors"
+	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -86,27 +87,22 @@ func TestRenderingIsBoundedByProcessorsAndByMemory(t *testing.T) {
 	}
 }
 
-func TestFewLargeItemsAreMadeAtOnce(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		const size = 8 << 20
-		r, c := reading(t, allowance.New(64<<20, 2)), &crowd{}
-		l := layout.Records(9, size, func(dst []byte, i int64) {
-			c.work()
-			dst[0], dst[size-1] = byte(i), byte(100+i)
-		})
-		var readers sync.WaitGroup
-		for i := range int64(8) {
-			readers.Go(func() {
-				got := make([]byte, 2)
-				if err := layout.ReadAt(r, l, got, (i+1)*size-1); err != nil || !bytes.Equal(got, []byte{byte(100 + i), byte(i + 1)}) {
-					t.Errorf("got %v, %v", got, err)
-				}
-			})
-		}
-		if readers.Wait(); c.most.Load() > 2 {
-			t.Errorf("%d items were made at once", c.most.Load())
-		}
-	})
+func TestAPartOfALargeElementIsReadAlone(t *testing.T) {
+	const size = 8 << 20
+	wide, err := dtype.ParseV2(fmt.Sprint("|S", size))
+	if err != nil {
+		t.Fatal(err)
+	}
+	data := make([]byte, 2*size)
+	copy(data[size-2:], "seam")
+	l := layout.Whole(zarrcore.FromBytes(meta.Description{Shape: []int64{2}, ChunkShape: []int64{2}, Type: wide, Fill: data[:size]}, data))
+	var before, after runtime.MemStats
+	got := make([]byte, 4)
+	runtime.ReadMemStats(&before)
+	err = layout.ReadAt(zarrcore.NewReading(t.Context()), l, got, size-2)
+	if runtime.ReadMemStats(&after); err != nil || string(got) != "seam" || after.TotalAlloc-before.TotalAlloc > size/8 {
+		t.Errorf("got %q and %v, for %d bytes of memory", got, err, after.TotalAlloc-before.TotalAlloc)
+	}
 }
 
 func TestAPanicFailsTheMeasuring(t *testing.T) {

@@ -46,7 +46,7 @@ func (r *Run) Reserve(bytes int64) error {
 func (r *Run) Strings(a *zarrcore.Array, box zarrcore.Box, from, to int64) ([]string, error) {
 	all := make([]string, 0, to-from)
 	for part := range boxRun(box, from, to) {
-		values, bytes, err := stringsWithin(r.Reading, a, part, max(0, r.room-r.used))
+		values, bytes, err := r.StringsWithin(a, part, max(0, r.room-r.used))
 		if err != nil {
 			return nil, err
 		}
@@ -56,17 +56,6 @@ func (r *Run) Strings(a *zarrcore.Array, box zarrcore.Box, from, to int64) ([]st
 		return nil, err
 	}
 	return all, nil
-}
-
-func stringsWithin(r *zarrcore.Reading, a *zarrcore.Array, box zarrcore.Box, limit int64) (values []string, bytes int64, err error) {
-	values, err = r.Strings(a, box)
-	for _, value := range values {
-		bytes += int64(len(value))
-	}
-	if bytes > limit {
-		values = nil
-	}
-	return values, bytes, err
 }
 
 // admit does work on the run once there is memory for it.

@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
+	"math"
 	"slices"
 	"time"
 
@@ -108,14 +110,38 @@ func (j *joined) firstUnlike(ctx context.Context, r *zarrcore.Reading, arrays []
 	return -1, err
 }
 
-func digest(r *zarrcore.Reading, a *zarrcore.Array, box zarrcore.Box, bytes int64) ([sha256.Size]byte, error) {
+// digest holds at most so many bytes of values at once, or else a single string.
+func digest(r *zarrcore.Reading, a *zarrcore.Array, box zarrcore.Box, bytes int64) (sum [sha256.Size]byte, err error) {
 	if a.Type.Variable() {
-		values, err := r.Strings(a, box)
-		return sha256.Sum256(fmt.Appendf(nil, "%q", values)), err
+		h := sha256.New()
+		err = digestStrings(h, r, a, box, bytes)
+		return [sha256.Size]byte(h.Sum(nil)), err
 	}
 	data := make([]byte, bytes)
-	err := r.Read(a, box, data)
+	err = r.Read(a, box, data)
 	return sha256.Sum256(data), err
+}
+
+// digestStrings cuts a box in halves until its strings fit a limit.
+func digestStrings(h io.Writer, r *zarrcore.Reading, a *zarrcore.Array, box zarrcore.Box, limit int64) error {
+	axis := slices.IndexFunc(box.Count, func(count int64) bool { return count > 1 })
+	if axis < 0 {
+		limit = math.MaxInt64
+	}
+	values, bytes, err := r.StringsWithin(a, box, limit)
+	if err != nil || bytes <= limit {
+		for _, value := range values {
+			fmt.Fprintf(h, "%d:%s", len(value), value)
+		}
+		return err
+	}
+	half := zarrcore.Box{Start: slices.Clone(box.Start), Count: slices.Clone(box.Count)}
+	half.Count[axis] /= 2
+	if err := digestStrings(h, r, a, half, limit); err != nil {
+		return err
+	}
+	half.Start[axis], half.Count[axis] = box.Start[axis]+half.Count[axis], box.Count[axis]-half.Count[axis]
+	return digestStrings(h, r, a, half, limit)
 }
 
 // boxes covers the first elements of a shape with boxes of at most limit elements.

@@ -24,10 +24,19 @@ type File struct {
 	Foreign bool
 }
 
+// ofOneStore looks through a tree that only wraps another.
+func ofOneStore(in Tree) (*storeTree, bool) {
+	if wrapper, ok := in.(interface{ Unwrap() Tree }); ok {
+		return ofOneStore(wrapper.Unwrap())
+	}
+	t, ok := in.(*storeTree)
+	return t, ok
+}
+
 // FindFile finds a file that has not expired. If there is none, the error is fs.ErrNotExist.
 // Only the tree of one store has files.
 func FindFile(ctx context.Context, in Tree, key string) (*File, error) {
-	t, ok := in.(*storeTree)
+	t, ok := ofOneStore(in)
 	if !ok {
 		return nil, &AbsentError{}
 	}
@@ -48,7 +57,7 @@ func FindFile(ctx context.Context, in Tree, key string) (*File, error) {
 
 // Entries is Tree.Children with the files among them, in one listing.
 func Entries(ctx context.Context, in Tree, at string) iter.Seq2[store.Entry, error] {
-	if t, ok := in.(*storeTree); ok {
+	if t, ok := ofOneStore(in); ok {
 		return t.entries(ctx, at, true)
 	}
 	return func(yield func(store.Entry, error) bool) {
@@ -62,7 +71,7 @@ func Entries(ctx context.Context, in Tree, at string) iter.Seq2[store.Entry, err
 
 // Encloses reports whether a file that was listed is a regular one within the source. It makes no request.
 func Encloses(in Tree, key string) bool {
-	t, ok := in.(*storeTree)
+	t, ok := ofOneStore(in)
 	if !ok {
 		return false
 	}
@@ -78,7 +87,7 @@ func ParseFile[V any](ctx context.Context, in Tree, f *File, parse func(io.Reade
 		invalid error
 	}
 	type parsedKey struct{ fingerprint uint64 }
-	t, ok := in.(*storeTree)
+	t, ok := ofOneStore(in)
 	if !ok || f.Err != nil {
 		return value, f.Err, nil
 	}

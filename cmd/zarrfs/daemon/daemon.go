@@ -22,16 +22,17 @@ import (
 const marker = "_ZARRFS_DAEMON"
 
 const (
-	reportDescriptor   = 3 + iota // carries one message, ended by NUL, to the parent
+	reportDescriptor   = 3 + iota // carries a message, ended by NUL, to the parent, and then any last words
 	lifelineDescriptor            // closes when the parent lets go or dies
 )
 
 // Child is the parent's hold on a daemon that is ready.
 type Child struct {
 	// Message is what the daemon reported.
-	Message  string
-	command  *exec.Cmd
-	lifeline *os.File
+	Message          string
+	command          *exec.Cmd
+	report, lifeline *os.File
+	unread           *bufio.Reader // of report
 }
 
 // Start returns once the daemon is ready. If it exits instead, the error is an *exec.ExitError.
@@ -44,10 +45,9 @@ func Start() (*Child, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer report.Close()
 	childLifeline, lifeline, err := os.Pipe()
 	if err != nil {
-		return nil, errors.Join(err, childReport.Close())
+		return nil, errors.Join(err, report.Close(), childReport.Close())
 	}
 	command := exec.Command(program, os.Args[1:]...)
 	command.Env = append(os.Environ(), marker+"=1")
@@ -55,12 +55,13 @@ func Start() (*Child, error) {
 	command.ExtraFiles = []*os.File{childReport, childLifeline}
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := errors.Join(command.Start(), childReport.Close(), childLifeline.Close()); err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the daemon: %w", err), lifeline.Close())
+		return nil, errors.Join(fmt.Errorf("starting the daemon: %w", err), report.Close(), lifeline.Close())
 	}
-	message, err := bufio.NewReader(report).ReadString(0)
-	child := &Child{Message: strings.TrimSuffix(message, "\x00"), command: command, lifeline: lifeline}
+	unread := bufio.NewReader(report)
+	message, err := unread.ReadString(0)
+	child := &Child{Message: strings.TrimSuffix(message, "\x00"), command: command, report: report, lifeline: lifeline, unread: unread}
 	if err != nil {
-		if err := child.Release(); err != nil {
+		if _, err := child.Release(); err != nil {
 			return nil, err
 		}
 		return nil, errors.New("the daemon ended before it was ready")
@@ -68,10 +69,12 @@ func Start() (*Child, error) {
 	return child, nil
 }
 
-// Release ends the context of the daemon's Link.WhileHeld, and waits for it to exit.
-func (c *Child) Release() error {
+// Release ends the context of the daemon's Link.WhileHeld, waits for it to exit, and returns its last words.
+func (c *Child) Release() (lastWords string, err error) {
 	c.lifeline.Close()
-	return c.command.Wait()
+	defer c.report.Close()
+	words, err := io.ReadAll(c.unread)
+	return string(words), errors.Join(c.command.Wait(), err)
 }
 
 // Link is the daemon's side of Start.
@@ -93,7 +96,12 @@ func Parent() *Link {
 // Ready lets Start return. It fails if the parent has gone, as after Ctrl-C.
 func (l *Link) Ready(message string) error {
 	_, err := l.report.WriteString(message + "\x00")
-	return errors.Join(err, l.report.Close())
+	return err
+}
+
+// Tell leaves last words for Release to return.
+func (l *Link) Tell(words string) {
+	_, _ = l.report.WriteString(words) // It fails only if there is no parent left to tell.
 }
 
 // WhileHeld returns a context that ends when the parent calls Release, or dies.
