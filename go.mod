@@ -20,7 +20,7 @@ require (
 	github.com/hanwen/go-fuse/v2 v2.12.1
 	github.com/klauspost/compress v1.21.0
 	github.com/moby/sys/mountinfo v0.7.3
-	github.com/parquet-go/parquet-go v0.34.1
+	github.com/parquet-go/parquet-go v0.27.0 // Up to v0.34.1, later ones print a warning for each page that fastparquet writes.
 	github.com/pierrec/lz4/v4 v4.2.1
 	github.com/schollz/progressbar/v3 v3.19.1
 	github.com/spf13/cobra v1.10.2

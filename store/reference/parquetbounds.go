@@ -30,7 +30,7 @@ func checkBounds(data []byte) error {
 		return fmt.Errorf("footer: %w", err)
 	}
 	for _, element := range footer.Schema {
-		if int(element.NumChildren.V) > len(footer.Schema) {
+		if element.NumChildren != nil && int(*element.NumChildren) > len(footer.Schema) {
 			return errImplausible
 		}
 	}
@@ -60,9 +60,9 @@ func checkPages(data []byte, column *format.ColumnMetaData, rows int64) error {
 		}
 		if page.CompressedPageSize < 0 || int(page.CompressedPageSize) > len(rest) ||
 			int64(page.UncompressedPageSize) > column.TotalUncompressedSize ||
-			int64(page.DataPageHeader.V.NumValues) > rows ||
-			int64(page.DataPageHeaderV2.V.NumValues) > rows ||
-			page.DictionaryPageHeader.V.NumValues > page.UncompressedPageSize {
+			page.DataPageHeader != nil && int64(page.DataPageHeader.NumValues) > rows ||
+			page.DataPageHeaderV2 != nil && int64(page.DataPageHeaderV2.NumValues) > rows ||
+			page.DictionaryPageHeader != nil && page.DictionaryPageHeader.NumValues > page.UncompressedPageSize {
 			return errImplausible
 		}
 		pages = rest[page.CompressedPageSize:]
