@@ -2,34 +2,38 @@
 package scratch
 
 import (
-	"math/bits"
 	"sync"
+
+	"github.com/zarrfs/zarrfs/cache"
 )
 
 // Buffer is borrowed memory of arbitrary content.
 type Buffer struct {
 	// Bytes has the length asked for, and at least Slack bytes of capacity beyond it.
 	Bytes []byte
-	class int
+	pool  *sync.Pool
 }
 
 // Slack lets decoders copy in whole vectors near the end of their output.
 const Slack = 64
 
-const (
-	smallestShift = 12
-	stepShift     = 3 // eight sizes to a doubling, so that at most an eighth is wasted
-)
+// smallest is the size class that all smaller buffers share.
+const smallest = 4 << 10
 
-// The collector empties these, so an idle process keeps no scratch.
-var pools [64 << stepShift]sync.Pool
+// pools has a *sync.Pool for each size class. The collector empties them, so an idle process keeps no scratch.
+var pools sync.Map
 
 // Get borrows a buffer of n bytes.
 func Get(n int) *Buffer {
-	class, capacity := classOf(n)
-	b, ok := pools[class].Get().(*Buffer)
+	class := cache.SizeClass(max(n, smallest))
+	found, ok := pools.Load(class)
 	if !ok {
-		b = &Buffer{make([]byte, capacity+Slack), class}
+		found, _ = pools.LoadOrStore(class, new(sync.Pool))
+	}
+	pool, _ := found.(*sync.Pool)
+	b, ok := pool.Get().(*Buffer)
+	if !ok {
+		b = &Buffer{make([]byte, class+Slack), pool}
 	}
 	b.Bytes = b.Bytes[:n]
 	return b
@@ -38,15 +42,8 @@ func Get(n int) *Buffer {
 // Release returns the buffer, which may be nil.
 func (b *Buffer) Release() {
 	if b != nil {
-		pools[b.class].Put(b)
+		b.pool.Put(b)
 	}
-}
-
-func classOf(n int) (class, capacity int) {
-	last := max(n, 1<<smallestShift) - 1
-	shift := bits.Len(uint(last)) - 1 - stepShift
-	steps := last>>shift + 1
-	return shift<<stepShift + steps, steps << shift
 }
 
 // OverflowError says that decoded data does not fit the buffer it was given.
