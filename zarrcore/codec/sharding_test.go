@@ -109,5 +109,5 @@ func TestDamagedShards(t *testing.T) {
 	_, err := s.IndexPlace(s.Geometry([]int64{1 << 40}))
 	wantError(t, err, "limit of 1 GiB")
 	_, err = s.IndexOf(make([]byte, 16), s.Geometry([]int64{4}))
-	wantError(t, err, "not the expected 32")
+	wantError(t, err, "too few for its index of 32")
 }
