@@ -57,12 +57,13 @@ func referencesOf(at string, a *zarrcore.Array, dimensions []string) (found []re
 	return found
 }
 
-// candidates are the paths at which CF looks for the target: a bare name is in the nearest group that has it.
-func (ref reference) candidates() (paths []string) {
+// candidates are the paths at which CF looks for the target: a bare name is in the nearest group that has it, and an
+// absolute path starts at the store's root.
+func (ref reference) candidates(root string) (paths []string) {
 	switch {
 	case ref.from == "":
 	case strings.HasPrefix(ref.target, "/"):
-		paths = []string{path.Clean(ref.target)[1:]}
+		paths = []string{path.Join(root, path.Clean(ref.target)[1:])}
 	case strings.Contains(ref.target, "/"):
 		paths = []string{path.Join(tree.Parent(ref.from), ref.target)}
 	case fs.ValidPath(ref.target) && ref.target != ".":
@@ -70,14 +71,16 @@ func (ref reference) candidates() (paths []string) {
 			paths = append(paths, path.Join(group, ref.target))
 		}
 	}
-	return slices.DeleteFunc(paths, func(p string) bool { return !fs.ValidPath(p) || p == "." || strings.Contains(p, "\x00") })
+	return slices.DeleteFunc(paths, func(p string) bool {
+		return !fs.ValidPath(p) || p == "." || strings.Contains(p, "\x00") || root != "" && !strings.HasPrefix(p, root+"/")
+	})
 }
 
 // readCompanions gathers the arrays that an array's metadata points to, and those that theirs does.
 func (r *Reader) readCompanions(ctx context.Context, s *subject) error {
 	for _, name := range slices.Sorted(maps.Keys(s.Node.Companions)) {
 		a := s.Node.Companions[name]
-		s.Model.Companions = append(s.Model.Companions, Companion{Name: name, Array: a, Model: Describe(&a.Description), Auxiliary: true})
+		s.Companions = append(s.Companions, Companion{Name: name, Array: a, Model: Describe(&a.Description), Auxiliary: true})
 	}
 	for wanted := referencesOf(s.Path, s.Array, s.Names()); len(wanted) > 0; {
 		found, err := r.resolve(ctx, s, wanted)
@@ -101,12 +104,12 @@ func (r *Reader) readCompanions(ctx context.Context, s *subject) error {
 
 // resolve finds the array that each reference means, if there is one. It asks for one generation of groups at a time.
 func (r *Reader) resolve(ctx context.Context, s *subject, references []reference) ([]Member, error) {
-	found := make([]Member, len(references))
+	found, root := make([]Member, len(references)), s.root()
 	for generation := 0; ; generation++ {
 		var asking []int
 		var paths []string
 		for i, ref := range references {
-			if candidates := ref.candidates(); found[i].Node == nil && generation < len(candidates) && s.within(candidates[generation]) {
+			if candidates := ref.candidates(root); found[i].Node == nil && generation < len(candidates) {
 				asking, paths = append(asking, i), append(paths, candidates[generation])
 			}
 		}
@@ -132,16 +135,16 @@ func (r *Reader) resolve(ctx context.Context, s *subject, references []reference
 	}
 }
 
-// within reports whether a path may hold a companion. A plain folder above the array's outermost group holds
-// unrelated stores, but arrays that lie side by side in one belong together.
-func (s *subject) within(candidate string) bool {
+// root is the array's outermost group. A plain folder above that holds unrelated stores, but arrays that lie side by
+// side in one belong together.
+func (s *subject) root() string {
 	outermost := tree.Parent(s.Path)
 	for _, above := range s.ancestors {
 		if above.Kind == tree.Group {
 			outermost = above.Path
 		}
 	}
-	return outermost == "" || strings.HasPrefix(candidate, outermost+"/")
+	return outermost
 }
 
 // linesUp reports whether an array has the subject's length along each dimension that they share.
@@ -166,12 +169,12 @@ func (r *Reader) addCompanion(s *subject, ref reference, m Member) *Companion {
 		return nil
 	}
 	c := Companion{Name: path.Base(m.Path), Path: m.Path, Err: m.Err, Auxiliary: ref.attribute == "coordinates" && ref.from == s.Path}
-	known := slices.IndexFunc(s.Model.Companions, func(other Companion) bool { return other.Name == c.Name })
+	known := slices.IndexFunc(s.Companions, func(other Companion) bool { return other.Name == c.Name })
 	switch {
 	case c.Path == s.Path:
 		return nil
-	case known >= 0 && s.Model.Companions[known].Path == c.Path:
-		s.Model.Companions[known].Auxiliary = s.Model.Companions[known].Auxiliary || c.Auxiliary
+	case known >= 0 && s.Companions[known].Path == c.Path:
+		s.Companions[known].Auxiliary = s.Companions[known].Auxiliary || c.Auxiliary
 		return nil
 	case known >= 0 || c.Name == path.Base(s.Path):
 		s.unusable("CF", "/%s is left out, since a nearer array has the same name", c.Path)
@@ -181,7 +184,7 @@ func (r *Reader) addCompanion(s *subject, ref reference, m Member) *Companion {
 	case c.Err == nil:
 		c.Array, c.Model = m.Array, r.describe(m)
 	}
-	s.Model.Companions = append(s.Model.Companions, c)
+	s.Companions = append(s.Companions, c)
 	if c.Err != nil {
 		s.unusable("CF", "/%s: %v", c.Path, c.Err)
 		return nil

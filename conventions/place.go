@@ -94,7 +94,7 @@ func (s *subject) findPlace(scopes []geoScope) (*Place, error) {
 		return nil, nil
 	}
 	x, y := &s.Axes[s.Index(RoleX)], &s.Axes[s.Index(RoleY)]
-	for _, c := range s.Model.Companions {
+	for _, c := range s.Companions {
 		// A transform may be stale, so it never stands in for coordinates that are unreadable or that vary, as in a stack.
 		if c.Name == x.Name && x.Coordinate == nil || c.Name == y.Name && y.Coordinate == nil {
 			return nil, nil
@@ -222,7 +222,7 @@ func isAngle(a Axis, word string, units []string) bool {
 }
 
 func (s *subject) hasCurvilinearCoordinates() bool {
-	return slices.ContainsFunc(s.Model.Companions, func(c Companion) bool {
+	return slices.ContainsFunc(s.Companions, func(c Companion) bool {
 		return c.Auxiliary && c.Array != nil && len(c.Array.Shape) > 1 && isLongitude(Axis{Name: c.Name, Unit: c.Model.Values.Unit, Coordinate: &c})
 	})
 }
@@ -232,9 +232,9 @@ func (s *subject) findGridMapping() (*Companion, error) {
 	names := References(s.Array.Attributes, "grid_mapping")
 	if len(names) == 0 {
 		// xarray often loses the attribute, and keeps rioxarray's variable among the coordinates.
-		for i, c := range s.Model.Companions {
+		for i, c := range s.Companions {
 			if c.Auxiliary && c.Array != nil && crs.IsGridMapping(c.Array.Attributes) {
-				return &s.Model.Companions[i], nil
+				return &s.Companions[i], nil
 			}
 		}
 		return nil, nil

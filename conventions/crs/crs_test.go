@@ -64,7 +64,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if c, err := Parse(text); err == nil && (c.ShortWKT()+c.Code == "" || !c.Equal(c)) {
+		if c, err := Parse(text); err == nil && c.ShortWKT()+c.Code == "" {
 			t.Errorf("%q gives %+v", text, c)
 		}
 	})

@@ -49,7 +49,7 @@ func parseWKT(text string) (*node, error) {
 
 // parseNode gives nil if the tokens do not begin with a whole node.
 func parseNode(tokens []string, depth int) (n *node, rest []string) {
-	if len(tokens) == 0 || depth == 0 || len(tokens[0]) == 1 && strings.Contains(`[](),"`, tokens[0]) {
+	if len(tokens) == 0 || depth == 0 || len(tokens[0]) == 1 && strings.ContainsAny(tokens[0], `[](),"`) {
 		return nil, nil
 	}
 	n, rest = &node{word: tokens[0]}, tokens[1:]

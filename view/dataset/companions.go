@@ -3,6 +3,7 @@ package dataset
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -19,7 +20,8 @@ func (v Variable) WithCompanions() *Group {
 }
 
 // AddCompanions adds the arrays that the group's variables need, unless the file has that path already, or the group
-// has that name. References to paths then become names, where the group has the array.
+// has that name. References to paths then become names: those to the added arrays, and in a group that is a whole
+// file also those to its own.
 func (g *Group) AddCompanions(inFile func(path string) bool) {
 	taken := map[string]bool{}
 	for _, v := range g.Variables {
@@ -28,13 +30,21 @@ func (g *Group) AddCompanions(inFile func(path string) bool) {
 	for _, s := range g.Skipped {
 		taken[s.Name] = true
 	}
-	added := map[string]bool{}
+	local := map[string]bool{}
+	if g.Name == "" && len(g.Groups) == 0 {
+		maps.Copy(local, taken)
+	}
+	adopted := map[string]string{}
 	for _, v := range g.Variables {
 		for _, c := range v.Model.Companions {
-			if taken[c.Name] || c.Path != "" && inFile(c.Path) {
+			if c.Path != "" && inFile(c.Path) {
+				continue
+			} else if taken[c.Name] {
+				// A path to another array of the same name must not come to mean this one.
+				local[c.Name] = local[c.Name] && adopted[c.Name] == c.Path
 				continue
 			}
-			taken[c.Name], added[c.Name] = true, true
+			taken[c.Name], local[c.Name], adopted[c.Name] = true, true, c.Path
 			if c.Array != nil {
 				g.Variables = append(g.Variables, NewVariable(c.Name, c.Array, c.Model))
 			} else {
@@ -44,7 +54,7 @@ func (g *Group) AddCompanions(inFile func(path string) bool) {
 		}
 	}
 	for i, v := range g.Variables {
-		g.Variables[i] = v.withNamesForPaths(added)
+		g.Variables[i] = v.withNamesForPaths(local)
 	}
 }
 

@@ -46,7 +46,7 @@ func (j *joined) readMeanings(ctx context.Context, at string, nodes []*tree.Node
 		valid.include(own)
 	}
 	m.bounded, err = j.findBounded(ctx, at, first(nodes), nodes[first(nodes)].Array, valid)
-	m.inputs = fingerprint(append(inputs, fingerprintOf(m.bounded))...)
+	m.inputs = fingerprint(fingerprint(inputs...), fingerprintOf(m.bounded))
 	return m, err
 }
 

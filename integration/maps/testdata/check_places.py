@@ -60,7 +60,7 @@ def cases() -> dict[str, Case]:
     utm, wkt = "EPSG:32633", spelt("EPSG:32633", "wkt2")
     code, gdal_order = {"proj:code": utm}, "500000 100 0 5000000 0 -50"
     spatial = {"spatial:transform": UTM}
-    origin = {"latitude_of_projection_origin": 40, "longitude_of_projection_origin": 10}
+    origin: Any = {"latitude_of_projection_origin": 40, "longitude_of_projection_origin": 10}
     centred = "+lat_0=40 +lon_0=10 +datum=WGS84"
     return {
         "geozarr": Case(utm, UTM, code | spatial | {"spatial:dimensions": ["r", "c"]}, dimensions="rc"),

@@ -67,9 +67,10 @@ def write(folder: Path) -> None:
     root = group(folder / "nested")
     add(root, "lat", LAT[1], ["lat"], LAT[2])
     add(root, "lon", [1.0, 2.0], ["lon"], LON[2])
-    add(root.create_group("grid"), "area", RAMP**2.0, ["lat", "lon"], {"units": "m2"})
+    add(grid := root.create_group("grid"), "area", RAMP**2.0, ["lat", "lon"], {"units": "m2"})
+    add(grid, "depth", RAMP * 1.0, ["lat", "lon"], {"cell_measures": "area: ../grid/area"})
     add(middle := root.create_group("a"), "lon", LON[1], ["lon"], LON[2])
-    add(middle.create_group("b"), "v", RAMP * 1.0, ["lat", "lon"], {"cell_measures": "area: ../../grid/area"})
+    add(middle.create_group("b"), "v", RAMP * 1.0, ["lat", "lon"], {"cell_measures": "area: /grid/area"})
 
     add(
         group(folder / "unusable"),
@@ -120,6 +121,8 @@ def check_companions(source: Path, mount: Path) -> None:
         )
         with xr.open_dataset(mount / "nested" / file) as found:
             assert found.v.sel(lat=30, lon=90) == 10
+    with xr.open_dataset(mount / "nested/grid/data.nc") as found:
+        assert found.depth.cell_measures == "area: area"
     with xr.open_datatree(mount / "nested/a/tree.nc") as tree:
         assert tree["b"].v.sel(lat=30, lon=90) == 10
 
