@@ -7,8 +7,11 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/zarrfs/zarrfs/cache"
 	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/zarrcore"
@@ -79,14 +82,20 @@ func (v *View) remembered(ctx context.Context, at place, prepare func(context.Co
 	asked, fullPath := time.Now(), at.fullPath()
 	fresh := func(b *built) bool { return !b.expires.Before(asked) }
 	b, err := cache.Remember(ctx, v.engine.Memo, builtKey{v, fullPath}, fresh, func(ctx context.Context, old *built) (*built, int64, error) {
-		r, err := prepare(ctx)
-		if err != nil {
+		recording, nodes := v.newSnapshot(ctx, at.path)
+		r, err := prepare(recording)
+		if errors.Is(err, errTooManyNodes) {
+			return nil, 0, refusal{err}
+		} else if err != nil {
 			return nil, 0, err
 		}
 		b := old
 		if old == nil || old.fingerprint != r.fingerprint || old.content == nil || !old.content.Revalidate(ctx, time.Now()) {
 			v.logProblems(r)
-			if b, err = v.build(ctx, r); err != nil {
+			if b, err = v.build(ctx, r); err == nil && b.footprint >= leastEvictableBytes {
+				err = v.makeEvictable(ctx, b, nodes, prepare)
+			}
+			if err != nil {
 				return nil, 0, err
 			}
 		}
@@ -109,12 +118,14 @@ func (v *View) build(ctx context.Context, r *recipe) (*built, error) {
 	const retryAfter = 200 * time.Millisecond
 	b := &built{generation: r.fingerprint, fingerprint: r.fingerprint, footprint: r.footprint, content: zarrcore.NewReadSet()}
 	var err error
-	b.layout, err = r.build(dataset.Context{Reading: zarrcore.NewReader(b.content).Reading(ctx), Limit: v.engine.Memory, Log: v.Log})
+	b.layout, err = v.layOut(ctx, r, b.content, v.Log)
 	switch {
 	case errors.Is(err, layout.ErrUnfit):
 		return nil, refusal{err}
+	case errors.Is(err, layout.ErrTooLarge): // Finding that out was dear, and it holds until the values change.
+		b.layout, b.footprint = unreadable{err}, bytesPerNode
 	case err != nil:
-		b.layout, b.content = unreadable{err}, nil
+		b.layout, b.footprint, b.content = unreadable{err}, bytesPerNode, nil
 		r.expireBy(time.Now().Add(retryAfter))
 	case b.layout.Size() < 0:
 		return nil, refusal{errFileTooLarge}
@@ -123,6 +134,17 @@ func (v *View) build(ctx context.Context, r *recipe) (*built, error) {
 		b.generation = rand.Uint64() //nolint:gosec // it only has to differ from the others
 	}
 	return b, nil
+}
+
+// layOut follows a recipe once there is memory for that, and records the values that it reads in content.
+func (v *View) layOut(ctx context.Context, r *recipe, content *zarrcore.ReadSet, log *zap.Logger) (l layout.Layout, err error) {
+	const memoryPerByte = 2 // Headers are made in parts, and then joined.
+	err = v.Budget().Building.Do(ctx, memoryPerByte*r.footprint, func() (err error) {
+		reading := zarrcore.NewReader(content).Reading(allowance.NewContext(ctx, v.Budget()))
+		l, err = r.build(dataset.Context{Reading: reading, Limit: v.Budget().Memory, Log: log})
+		return err
+	})
+	return l, err
 }
 
 // unreadable stands in for a file whose size could not be found, so that it fails where any other

@@ -37,6 +37,7 @@ type View struct {
 	tree      tree.Tree
 	engine    *zarrcore.Engine
 	histories *historyTable
+	layouts   layoutPool
 	failures  failureLog
 	served    atomic.Int64
 }
@@ -50,7 +51,10 @@ func New(t tree.Tree, engine *zarrcore.Engine, options Options) *View {
 		options.StoreCounters = &store.Counters{}
 	}
 	histories := newHistoryTable(engine.Budget.Of(allowance.Histories))
-	return &View{Options: options, tree: t, engine: engine, histories: histories, failures: failureLog{log: options.Log}}
+	return &View{
+		Options: options, tree: snapshotTree{t}, engine: engine, histories: histories,
+		layouts: layoutPool{budget: engine.Budget}, failures: failureLog{log: options.Log},
+	}
 }
 
 // Budget is the memory that the view shares with whoever serves it.
@@ -188,6 +192,7 @@ func (v *View) list(ctx context.Context, fullPath string, emit func(Name) bool) 
 	if len(at.within) > 0 {
 		return v.listKeys(at, emit)
 	}
+	ctx, _ = v.newSnapshot(ctx, at.path) // It bounds the nodes that are held to decide what to list.
 	if fullPath == "" {
 		emit(Name{Name: statusDirectory, Dir: true})
 	}

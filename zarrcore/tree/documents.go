@@ -85,7 +85,7 @@ func (t *storeTree) get(ctx context.Context, key string) (document, error) {
 	if !errors.Is(err, store.ErrTooLarge) {
 		return t.outcome(document{key: key, data: data, info: info}, err)
 	}
-	size := t.budget.Parsing.Size() // One of unknown size is parsed alone.
+	size := t.engine.Budget.Parsing.Size() // One of unknown size is parsed alone.
 	if tooLarge, ok := errors.AsType[*store.TooLargeError](err); ok {
 		size = min(tooLarge.Length, meta.MaxDocumentBytes)
 	}
@@ -99,7 +99,7 @@ func (t *storeTree) withContent(ctx context.Context, documents []*document, pars
 	for _, d := range documents {
 		size += d.unread + int64(len(d.data))
 	}
-	return t.budget.Parsing.Do(ctx, memoryPerByte*size, func() (err error) {
+	return t.engine.Budget.Parsing.Do(ctx, memoryPerByte*size, func() (err error) {
 		for _, d := range documents {
 			if d.unread > 0 {
 				if *d, err = t.getLarge(ctx, d.key); err != nil {

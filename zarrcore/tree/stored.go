@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/zarrfs/zarrfs/cache"
-	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/zarrcore"
 )
@@ -17,7 +16,7 @@ import (
 // The tree of a snapshot that was reached by a branch follows that branch.
 func New(s store.Store, engine *zarrcore.Engine, readers ...MemberReader) Tree {
 	of := func(s store.Store) Tree {
-		return &storeTree{store: s, engine: engine, readers: readers, budget: allowance.New(engine.Memory, engine.Processors)}
+		return &storeTree{store: s, engine: engine, readers: readers}
 	}
 	if snapshot, ok := s.(store.Snapshot); ok && snapshot.Branch() != nil {
 		return follow(snapshot, engine.Lifetime(snapshot.Branch().Remote()), of)
@@ -29,7 +28,6 @@ type storeTree struct {
 	store   store.Store
 	engine  *zarrcore.Engine
 	readers []MemberReader
-	budget  *allowance.Budget
 }
 
 type nodeKey struct {
