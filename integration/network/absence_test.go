@@ -95,6 +95,13 @@ func TestADeniedCoordinateDoesNotVanish(t *testing.T) {
 	wantFailure(t, cat(t, nil, s.s3("s.zarr", "data.nc")...), "access denied")
 }
 
+func TestAGroupThatCannotBeListedHasNoEmptyNetCDF(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	putGroup(s, "s.zarr", false)
+	wantFailure(t, cat(t, nil, s.web("s.zarr", "data.nc")...), "cannot be listed")
+}
+
 func TestADeniedFileIsNotAbsent(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -54,6 +54,7 @@ func TestWhatWasDamagedOnTheWayIsFetchedAgain(t *testing.T) {
 		damage                func([]byte)
 		want                  []byte
 	}{
+		"chunk":          {"z.zarr", "data.raw", "c/0/0", wipe, compressed.Raw()},
 		"version 3":      {"z.zarr", "data.raw", "zarr.json", wipe, compressed.Raw()},
 		"attributes":     {"s.zarr", "t/data.raw", "t/.zattrs", wipe, values},
 		"consolidated":   {"s.zarr", "t/data.raw", ".zmetadata", wipe, values},
