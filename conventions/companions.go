@@ -19,6 +19,9 @@ var ReferringAttributes = []string{
 	"coordinates", "bounds", "climatology", "grid_mapping", "cell_measures", "formula_terms", "ancillary_variables",
 }
 
+// maxReferences bounds the requests and the memory that one array's attributes can cause.
+const maxReferences = 4096
+
 // reference is a name or a path, by which an array asks for another.
 type reference struct {
 	from string // the path of the array that asks
@@ -82,7 +85,12 @@ func (r *Reader) readCompanions(ctx context.Context, s *subject) error {
 		a := s.Node.Companions[name]
 		s.Companions = append(s.Companions, Companion{Name: name, Array: a, Model: Describe(&a.Description), Auxiliary: true})
 	}
-	for wanted := referencesOf(s.Path, s.Array, s.Names()); len(wanted) > 0; {
+	for wanted, left := referencesOf(s.Path, s.Array, s.Names()), maxReferences; len(wanted) > 0; {
+		if len(wanted) > left {
+			s.unusable("CF", "it names more than the limit of %d other arrays", maxReferences)
+			wanted = wanted[:left]
+		}
+		left -= len(wanted)
 		found, err := r.resolve(ctx, s, wanted)
 		if err != nil {
 			return err
@@ -102,19 +110,19 @@ func (r *Reader) readCompanions(ctx context.Context, s *subject) error {
 	return nil
 }
 
-// resolve finds the array that each reference means, if there is one. It asks for one generation of groups at a time.
+// resolve finds the array that each reference means, if there is one. It asks first for the siblings, which mostly
+// suffice, and then for all other candidates at once.
 func (r *Reader) resolve(ctx context.Context, s *subject, references []reference) ([]Member, error) {
 	found, root := make([]Member, len(references)), s.root()
-	for generation := 0; ; generation++ {
+	for _, nearest := range []bool{true, false} {
 		var asking []int
 		var paths []string
 		for i, ref := range references {
-			if candidates := ref.candidates(root); found[i].Node == nil && generation < len(candidates) {
-				asking, paths = append(asking, i), append(paths, candidates[generation])
+			for k, candidate := range ref.candidates(root) {
+				if found[i].Node == nil && nearest == (k == 0) && (nearest || !s.isImageAxis(ref)) {
+					asking, paths = append(asking, i), append(paths, candidate)
+				}
 			}
-		}
-		if len(paths) == 0 {
-			return found, nil
 		}
 		nodes, err := r.Nodes(ctx, paths...)
 		if err != nil {
@@ -122,17 +130,24 @@ func (r *Reader) resolve(ctx context.Context, s *subject, references []reference
 		}
 		for k, n := range nodes {
 			ref := references[asking[k]]
-			if n == nil || n.Kind != tree.Array {
+			if n == nil || n.Kind != tree.Array || found[asking[k]].Node != nil {
 				continue
 			}
 			// An ancestor's array that does not line up belongs to another dimension of the same name.
-			unrelated := generation > 0 && ref.attribute == "" && n.Array != nil &&
+			unrelated := !nearest && ref.attribute == "" && n.Array != nil &&
 				(!slices.Contains(n.Array.Dimensions, ref.target) || !s.linesUp(n.Array))
 			if !unrelated {
 				found[asking[k]] = Member{n, paths[k]}
 			}
 		}
 	}
+	return found, nil
+}
+
+// isImageAxis reports whether a reference is to an axis that the image's own metadata has placed. No ancestor's array
+// is its coordinate, and looking for one would cost a plate's every image dozens of requests.
+func (s *subject) isImageAxis(ref reference) bool {
+	return ref.attribute == "" && slices.ContainsFunc(s.Axes, func(a Axis) bool { return a.Name == ref.target && a.Role != RoleOther })
 }
 
 // root is the array's outermost group. A plain folder above that holds unrelated stores, but arrays that lie side by

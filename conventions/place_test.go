@@ -128,3 +128,11 @@ func TestCompanionsStayWithinTheirStore(t *testing.T) {
 		t.Errorf("the companions are %v, and the problems %s", got.Companions, problems)
 	}
 }
+
+func TestAnImageLooksForCoordinatesOnlyBesideIt(t *testing.T) {
+	s := newMapStore("").coordinate("x", "", 1, 2).coordinate("y", "", 1, 2).
+		group("image", `"multiscales":[{"axes":["y","x"],"datasets":[{"path":"0"}]}]`).array("image/0", "y=2 x=2", "").coordinate("image/y", "", 3, 4)
+	if got := s.summary(t, "image/0"); fmt.Sprint(got.Companions) != "[y]" || got.Axes[0].First != "3" {
+		t.Errorf("got %+v", got)
+	}
+}
