@@ -1,8 +1,10 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path"
 	"strings"
 
@@ -78,22 +80,59 @@ func (d *destination) inheritAzure(origin location) {
 	}
 }
 
-func (o *Opener) openDestination(ctx context.Context, d destination) (target.Object, error) {
+// openDestination takes the prefix to suggest for --trust-target, if a better one than the host is known.
+func (o *Opener) openDestination(ctx context.Context, d destination, prefix string) (target.Object, error) {
 	holder, key, err := o.object(ctx, d.location)
+	if err == nil && d.anonymous {
+		holder = unsigned{holder, cmp.Or(prefix, d.name.root)}
+	}
 	return target.Object{Store: holder, Key: key, Copy: d.copied}, err
 }
 
-// targets finds the objects that the kerchunk references at a location point into. The origin's own
-// secrets go only to a relative target, or to one in the same Azure container.
+// unsigned is a store that is read without the user's credentials. It says so when it is refused.
+type unsigned struct {
+	store.Store
+	prefix string
+}
+
+func (u unsigned) Get(ctx context.Context, key string, request store.Request) ([]byte, store.Info, error) {
+	data, info, err := u.Store.Get(ctx, key, request)
+	return data, info, u.explain(err)
+}
+
+func (u unsigned) Stat(ctx context.Context, key string) (store.Info, error) {
+	info, err := u.Store.Stat(ctx, key)
+	return info, u.explain(err)
+}
+
+func (u unsigned) explain(err error) error {
+	// A refusal that cannot mean absence, such as a 401, is known only by its words.
+	if err == nil || !errors.Is(err, store.ErrDenied) && !strings.Contains(err.Error(), "denied") {
+		return err
+	}
+	return fmt.Errorf("%w (it was asked for without credentials; to use yours, pass --trust-target %s)", store.NotAbsence(err), Redact(u.prefix))
+}
+
+// targets finds the objects that the kerchunk references at a location point into.
 func (o *Opener) targets(origin location) target.Resolver {
 	return func(ctx context.Context, url string) (target.Object, error) {
-		d, err := o.rules.route(origin, url, false)
+		d, err := o.rules.routeReference(origin, url)
 		if err != nil {
 			return target.Object{}, err
 		}
-		d.inheritAzure(origin)
-		return o.openDestination(ctx, d)
+		return o.openDestination(ctx, d, "")
 	}
+}
+
+// routeReference passes the origin's own secrets on only to a relative target, or to one in the same Azure
+// container. Someone else's references get the user's logins only for the web server that they came from.
+func (r targetRules) routeReference(origin location, url string) (destination, error) {
+	d, err := r.route(origin, url, false)
+	d.inheritAzure(origin)
+	if d.foreign && d.address != nil {
+		d.anonymous = origin.address == nil || !strings.EqualFold(hostAndPort(origin), hostAndPort(d.location))
+	}
+	return d, err
 }
 
 // mappedAway is references whose targets look local, but may have been mapped to another machine.

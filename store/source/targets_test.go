@@ -137,6 +137,10 @@ func TestWhereVirtualChunksAreRead(t *testing.T) {
 func TestWhereKerchunkTargetsAreRead(t *testing.T) {
 	for _, c := range []struct{ flags, url, want string }{
 		{"", "s3://b/a%20b", "s3://b/a%20b"},
+		{"", "k", "https://refs.test/k"},
+		{"", "https://refs.test/k", "https://refs.test/k"},
+		{"", "https://h.test/k", "https://h.test/k anonymous"},
+		{"trust:https://h.test/", "https://h.test/k", "https://h.test/k"},
 		{"", "/data/k", "error: local files"},
 		{"trust:/data/", "/data/k", "/data/k"},
 		{"trust:/data/", "/data/../etc/k", "error: local files"},
@@ -150,7 +154,7 @@ func TestWhereKerchunkTargetsAreRead(t *testing.T) {
 		{"map:=/copy", "../k", "error: outside"},
 		{"map:=/copy", "file:///k", "error: local files"},
 	} {
-		d, err := routingOpener(t, c.flags).rules.route(originAt(t, "https://refs.test/refs.json"), c.url, false)
+		d, err := routingOpener(t, c.flags).rules.routeReference(originAt(t, "https://refs.test/refs.json"), c.url)
 		wantRoute(t, fmt.Sprintf("%s with %q", c.url, c.flags), describeRoute(d, err), c.want)
 	}
 }
