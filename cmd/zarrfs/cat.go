@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,14 +11,6 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
-
-	"github.com/zarrfs/zarrfs/view"
-)
-
-const (
-	catBlockSize = 1 << 20
-	catBlocks    = 4 // so many may be read ahead of the writer
 )
 
 func newCatCommand() *cobra.Command {
@@ -42,64 +35,35 @@ func cat(ctx context.Context, flags *treeFlags, args []string) error {
 		return err
 	}
 	defer opened.close()
-	entry, err := opened.view.Lookup(ctx, path.Join("/", name)[1:])
-	switch {
-	case errors.Is(err, os.ErrNotExist):
-		return fmt.Errorf("%s: %w; `zarrfs info` lists the files", name, err)
-	case err != nil:
-		return fmt.Errorf("%s: %w", name, err)
-	case entry.File == nil:
+	file, err := opened.OpenContext(ctx, cmp.Or(path.Join("/", name)[1:], "."))
+	if errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%s: %w; `zarrfs info` lists the files", name, withoutPath(err))
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", name, withoutPath(err))
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	} else if info.IsDir() {
 		return fmt.Errorf("%s is a directory; `zarrfs info` lists the files", name)
 	}
 	output := io.Writer(os.Stdout)
 	if isTerminal(os.Stderr) && !isTerminal(os.Stdout) { // a bar would garble the content
-		bar := newProgressBar(entry.File.Size(), name, progressbar.OptionShowBytes(true))
+		bar := newProgressBar(info.Size(), name, progressbar.OptionShowBytes(true))
 		defer bar.Close()
 		output = io.MultiWriter(output, bar)
 	}
-	if err := copyFile(ctx, output, entry.File); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+	if _, err := file.WriteTo(output); err != nil {
+		return fmt.Errorf("%s: %w", name, withoutPath(err))
 	}
 	return nil
 }
 
-// copyFile reads the next blocks while it writes one. What precedes a bad block is still written.
-func copyFile(ctx context.Context, output io.Writer, file *view.File) error {
-	opened, err := file.Open(ctx)
-	if err != nil {
-		return err
+// withoutPath strips the operation and the name from an error of the tree. One of standard output keeps them.
+func withoutPath(err error) error {
+	if failure, ok := errors.AsType[*os.PathError](err); ok && failure.Op != "write" {
+		return failure.Err
 	}
-	defer opened.Close()
-	opened.ExpectWhole()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	// Besides those in the channel, one block is being read and one written.
-	var buffers [catBlocks + 2][]byte
-	filled := make(chan []byte, catBlocks)
-	var reader errgroup.Group
-	reader.Go(func() error {
-		defer close(filled)
-		for i, offset := 0, int64(0); offset < file.Size(); i = (i + 1) % len(buffers) {
-			if buffers[i] == nil {
-				buffers[i] = make([]byte, min(catBlockSize, file.Size()))
-			}
-			n, err := opened.ReadAt(ctx, buffers[i], offset)
-			if err != nil {
-				return err
-			}
-			select {
-			case filled <- buffers[i][:n]:
-				offset += int64(n)
-			case <-ctx.Done():
-				return nil
-			}
-		}
-		return nil
-	})
-	for block := range filled {
-		if _, err := output.Write(block); err != nil {
-			return err
-		}
-	}
-	return reader.Wait()
+	return err
 }

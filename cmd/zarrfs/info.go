@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zarrfs/zarrfs"
 	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
@@ -39,7 +40,7 @@ Of an Icechunk repository it also prints the snapshot, the branches and the tags
 			}
 			defer opened.close()
 			ctx := tree.Pin(command.Context())
-			repositories, err := opened.describeRepositories(ctx)
+			repositories, err := opened.Repositories(ctx)
 			if err != nil {
 				return err
 			}
@@ -79,18 +80,18 @@ var kindNames = map[tree.Kind]string{tree.Folder: "folder", tree.Group: "group",
 
 func (f *files) describe(ctx context.Context) iter.Seq[nodeInfo] {
 	return func(yield func(nodeInfo) bool) {
-		for v := range walk(ctx, f.tree) {
+		for v := range walk(ctx, f.Tree()) {
 			info := nodeInfo{Path: "/" + v.path, Kind: "unknown", Files: []string{}}
 			if v.node != nil {
 				info.fill(v.node)
 			}
 			if v.err == nil {
 				var offers []string
-				offers, v.err = f.view.Offers(ctx, v.path)
+				offers, v.err = f.View().Offers(ctx, v.path)
 				info.Files = append(info.Files, offers...)
 			}
 			if v.err == nil {
-				info.Summary, v.err = f.view.Meaning(ctx, v.path)
+				info.Summary, v.err = f.View().Meaning(ctx, v.path)
 			}
 			if v.err != nil {
 				info.Error = oneLine(v.err)
@@ -118,7 +119,7 @@ func (info *nodeInfo) fill(node *tree.Node) {
 }
 
 // writeInfoJSON streams, a node a line, since a store may have very many.
-func writeInfoJSON(output io.Writer, repositories []repositoryInfo, nodes iter.Seq[nodeInfo]) error {
+func writeInfoJSON(output io.Writer, repositories []zarrfs.Repository, nodes iter.Seq[nodeInfo]) error {
 	start := []byte("{")
 	if len(repositories) > 0 {
 		listed, err := json.Marshal(repositories)
@@ -145,9 +146,9 @@ func writeInfoJSON(output io.Writer, repositories []repositoryInfo, nodes iter.S
 	return err
 }
 
-func writeInfoTree(output io.Writer, repositories []repositoryInfo, nodes iter.Seq[nodeInfo]) error {
+func writeInfoTree(output io.Writer, repositories []zarrfs.Repository, nodes iter.Seq[nodeInfo]) error {
 	for _, repository := range repositories {
-		if _, err := output.Write(repository.text()); err != nil {
+		if _, err := output.Write(repositoryText(repository)); err != nil {
 			return err
 		}
 	}

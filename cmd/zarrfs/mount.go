@@ -11,7 +11,7 @@ import (
 )
 
 type mountFlags struct {
-	serveFlags
+	mountingFlags
 	foreground bool
 	options    []string
 }

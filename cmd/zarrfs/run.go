@@ -25,7 +25,7 @@ const (
 )
 
 func newRunCommand() *cobra.Command {
-	var flags serveFlags
+	var flags mountingFlags
 	command := &cobra.Command{
 		Use:   "run [flags] SOURCE... -- COMMAND...",
 		Short: "Mount a store for as long as a command runs",
@@ -59,7 +59,7 @@ func jobSignals() []os.Signal {
 }
 
 // serveWhileHeld is the daemon of a run. Being a process of its own, it unmounts even if run is killed.
-func (f *serveFlags) serveWhileHeld(ctx context.Context, parent *daemon.Link, sources []string) error {
+func (f *mountingFlags) serveWhileHeld(ctx context.Context, parent *daemon.Link, sources []string) error {
 	// A batch system signals every process of a job, and the command may still read while it winds down.
 	signal.Ignore(jobSignals()...)
 	directory, err := os.MkdirTemp("", "zarrfs-")

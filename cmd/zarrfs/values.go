@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/zarrfs/zarrfs"
 )
 
 // byteSize is a flag like 512MiB. Zero stands for a default that depends on the machine.
@@ -29,47 +32,26 @@ func (s *byteSize) Set(text string) error {
 	return nil
 }
 
-const (
-	defaultLocalTTL  = time.Second
-	defaultRemoteTTL = time.Minute
-	// infiniteTTL outlasts any mount, and can still be added to a time.
-	infiniteTTL = 100 * 365 * 24 * time.Hour
-)
-
-// timeToLive is a flag like 30s or inf.
-type timeToLive struct {
-	duration time.Duration
-	given    bool
-}
+// timeToLive is a flag like 30s or inf, held as zarrfs.Options.TTL is.
+type timeToLive time.Duration
 
 func (t *timeToLive) Type() string { return "DURATION" }
 
 func (t *timeToLive) String() string {
-	if !t.given {
+	if *t == 0 {
 		return ""
 	}
-	return t.duration.String()
+	return max(0, time.Duration(*t)).String()
 }
 
 func (t *timeToLive) Set(text string) error {
 	duration, err := time.ParseDuration(text)
 	if text == "inf" {
-		duration, err = infiniteTTL, nil
+		duration, err = zarrfs.Never, nil
 	}
 	if err != nil || duration < 0 {
 		return errors.New("want a duration like 0, 500ms or 10m, or inf")
 	}
-	*t = timeToLive{duration: min(duration, infiniteTTL), given: true}
+	*t = timeToLive(cmp.Or(duration, zarrfs.Always))
 	return nil
-}
-
-func (t *timeToLive) of(remote bool) time.Duration {
-	switch {
-	case t.given:
-		return t.duration
-	case remote:
-		return defaultRemoteTTL
-	default:
-		return defaultLocalTTL
-	}
 }

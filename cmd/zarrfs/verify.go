@@ -25,7 +25,7 @@ func newVerifyCommand() *cobra.Command {
 cannot be read, then the counts of stored and absent chunks, and fails if anything was bad.`,
 		Example: "  zarrfs verify weather.zarr",
 		Args:    cobra.ExactArgs(1),
-		PreRunE: func(*cobra.Command, []string) error { return flags.check() },
+		PreRunE: func(*cobra.Command, []string) error { return flags.check(1) },
 		RunE:    action(func(command *cobra.Command, args []string) error { return verify(command.Context(), &flags, args[0]) }),
 	}
 	flags.register(command.Flags())
@@ -33,20 +33,16 @@ cannot be read, then the counts of stored and absent chunks, and fails if anythi
 }
 
 func verify(ctx context.Context, flags *readFlags, location string) error {
-	flags.store.VerifyChecksums = true
-	w, err := flags.wire()
+	flags.tree.VerifyChecksums = true
+	opened, err := flags.open(ctx, []string{location})
 	if err != nil {
 		return err
 	}
-	defer w.close()
-	hierarchy, err := w.openSource(ctx, location)
-	if err != nil {
-		return err
-	}
+	defer opened.close()
 	t := &tally{bar: newProgressBar(0, "chunks")}
 	var arrays errgroup.Group
 	arrays.SetLimit(concurrentArrays)
-	for v := range walk(ctx, hierarchy) {
+	for v := range walk(ctx, opened.Tree()) {
 		if v.err != nil {
 			t.add(zarrcore.Verdict{Key: "/" + v.path, Err: v.err})
 		} else if v.node.Kind == tree.Array {

@@ -12,6 +12,9 @@ import (
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
 
+// concurrentRequests is how many nodes are asked for at once, to hide a bucket's latency.
+const concurrentRequests = 64
+
 // visit is one node of a hierarchy.
 type visit struct {
 	path string

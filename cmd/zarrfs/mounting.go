@@ -18,13 +18,13 @@ import (
 	"github.com/zarrfs/zarrfs/store/source"
 )
 
-// serveFlags say, beyond treeFlags, how the tree is mounted.
-type serveFlags struct {
+// mountingFlags say, beyond treeFlags, how the tree is mounted.
+type mountingFlags struct {
 	treeFlags
 	mount fs.Options
 }
 
-func (f *serveFlags) register(flags *pflag.FlagSet) {
+func (f *mountingFlags) register(flags *pflag.FlagSet) {
 	f.treeFlags.register(flags)
 	f.log.serving = true
 	flags.BoolVar(&f.mount.AllowOther, "allow-other", false, "let other users read the mount")
@@ -35,7 +35,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 }
 
 // serve mounts, calls ready, and returns after someone unmounts or the context ends.
-func (f *serveFlags) serve(ctx context.Context, sources []string, directory string, ready func() error) error {
+func (f *mountingFlags) serve(ctx context.Context, sources []string, directory string, ready func() error) error {
 	signal.Ignore(syscall.SIGPIPE) // a log that nobody reads must not end the mount
 	locations, err := f.locations(sources)
 	if err != nil {
@@ -51,7 +51,7 @@ func (f *serveFlags) serve(ctx context.Context, sources []string, directory stri
 	defer opened.close()
 	options := f.mount
 	options.Source, options.Log = describeSources(locations), opened.log
-	server, err := fs.Mount(opened.view, directory, options)
+	server, err := fs.Mount(opened.View(), directory, options)
 	if err != nil {
 		return err
 	}
@@ -68,13 +68,13 @@ func (f *serveFlags) serve(ctx context.Context, sources []string, directory stri
 }
 
 // checkMountpoint also refuses a place where the daemon would read its own mount.
-func (f *serveFlags) checkMountpoint(directory string, locations []string) (string, error) {
+func (f *mountingFlags) checkMountpoint(directory string, locations []string) (string, error) {
 	for _, location := range locations {
 		if path, ok := source.LocalPath(location); ok && mountpoint.Within(directory, path) {
 			return "", fmt.Errorf("the mountpoint %s is inside the source %s: choose one outside it", directory, location)
 		}
 	}
-	if f.store.CacheDir != "" && mountpoint.Within(f.store.CacheDir, directory) {
+	if f.tree.CacheDir != "" && mountpoint.Within(f.tree.CacheDir, directory) {
 		return "", fmt.Errorf("--cache-dir is inside the mountpoint %s: choose one outside it", directory)
 	}
 	return mountpoint.Check(directory)

@@ -1,9 +1,8 @@
-package main
+package zarrfs
 
 import (
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"golang.org/x/sys/unix"
@@ -17,8 +16,8 @@ const (
 	maxDefaultMemory = 4 << 30
 )
 
-// defaultMemory is a quarter of what the machine has, or of what the cgroup or ulimit allows.
-func defaultMemory() int64 {
+// DefaultMemory is a quarter of what the machine has, or of what the cgroup or ulimit allows, and at most 4 GiB.
+func DefaultMemory() int64 {
 	budget := uint64(maxDefaultMemory)
 	for _, limit := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup, fromUlimit} {
 		if bytes, err := limit(); err == nil {
@@ -45,6 +44,3 @@ func fromUlimit() (uint64, error) {
 	}
 	return left, nil
 }
-
-// limitHeap makes the collector keep garbage from taking the process past its promise.
-func limitHeap(memory int64) { debug.SetMemoryLimit(allowance.Heap(memory)) }
