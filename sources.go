@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/conventions/join"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/store/icechunk"
 	"github.com/zarrfs/zarrfs/store/source"
 	"github.com/zarrfs/zarrfs/zarrcore"
-	"github.com/zarrfs/zarrfs/zarrcore/join"
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
 
@@ -44,7 +44,7 @@ func (s *sources) open(ctx context.Context, locations []string, options *Options
 		return parts[0].Tree, err
 	}
 	pads := join.PadValues(options.PadValues)
-	joined := join.New(parts, join.Options{Dimension: cmp.Or(options.Stack, options.Concat), Stack: options.Stack != "", PadValue: pads})
+	joined := join.New(parts, join.Options{Dimension: cmp.Or(options.Stack, options.Concat), Stack: options.Stack != "", PadValues: pads})
 	if err := pads.Check(ctx, joined); err != nil {
 		return nil, fmt.Errorf("--pad-value: %w", err)
 	}

@@ -14,10 +14,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/conventions/join"
 	"github.com/zarrfs/zarrfs/conventions/niftiheader"
 	"github.com/zarrfs/zarrfs/store/storetest"
 	"github.com/zarrfs/zarrfs/zarrcore"
-	"github.com/zarrfs/zarrfs/zarrcore/join"
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/zarrfs/zarrfs"
-	"github.com/zarrfs/zarrfs/zarrcore/join"
+	"github.com/zarrfs/zarrfs/conventions/join"
 )
 
 // readFlags say how sources are reached and decoded. Every command that reads has them.

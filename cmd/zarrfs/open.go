@@ -13,8 +13,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/zarrfs/zarrfs"
+	"github.com/zarrfs/zarrfs/conventions/join"
 	"github.com/zarrfs/zarrfs/internal/allowance"
-	"github.com/zarrfs/zarrfs/zarrcore/join"
 )
 
 // files is the tree that a command works on, with the command's log.

@@ -92,6 +92,8 @@ def check_gaps() -> None:
             np.testing.assert_array_equal(cdo("-fldsum", MOUNT / name / "data.nc"), [3, 6])
     with mounted("--stack", "day", "--pad-value", "label=-5", *paths), netCDF4.Dataset(MOUNT / "data.nc") as file:
         assert file["label"][0, 2] == -5 and file["count"][0, 2] is np.ma.masked
+    wrong = subprocess.run([ZARRFS, "info", "--stack", "d", "--pad-value", "lable=1", *paths], capture_output=True)
+    assert wrong.returncode != 0 and b'"lable"' in wrong.stderr
 
 
 def tile(north: float, crs: str = "EPSG:32633") -> Path:

@@ -23,8 +23,8 @@ type Options struct {
 	Dimension string
 	// Stack makes Dimension a new first axis; otherwise the parts are concatenated along it.
 	Stack bool
-	// PadValue pads in place of the missing-data marker or the fill value.
-	PadValue PadValues
+	// PadValues pad in place of the missing-data marker or the fill value.
+	PadValues PadValues
 }
 
 type joined struct {

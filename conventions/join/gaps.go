@@ -69,10 +69,10 @@ func (j *joined) pad(at string, d *meta.Description, model *conventions.Model, g
 	if len(values.Missing) > 0 && (gaps || d.HasMarker) {
 		d.Fill = values.Missing[0]
 	}
-	text, named := j.PadValue[cmp.Or(at, bareName)]
+	text, named := j.PadValues[cmp.Or(at, bareName)]
 	given := named
 	if !named {
-		text, given = j.PadValue[""]
+		text, given = j.PadValues[""]
 	}
 	if given {
 		// A value meant for the data need not fit an array that has no gaps, such as an integer coordinate.

@@ -23,7 +23,7 @@ func padded(t *testing.T, arguments ...string) Options {
 			t.Fatal(err)
 		}
 	}
-	return Options{Dimension: "day", Stack: true, PadValue: values}
+	return Options{Dimension: "day", Stack: true, PadValues: values}
 }
 
 func TestPaddingIsThePadValueElseTheMarkerElseTheFill(t *testing.T) {
