@@ -119,7 +119,7 @@ func (v *View) arrayFiles(ctx context.Context, at place, onlyListed bool) (names
 	}
 	d := &at.Array.Description
 	for _, f := range formats {
-		dear := f.readsAll && tooManyToList(d.Shape) || f.extension == extensionNetCDF && netcdf.StringCount(d) > maxListedValues
+		dear := f.readsAll && readingCost(d) > maxListedValues || f.extension == extensionNetCDF && netCDFCost(d) > maxListedValues
 		if (!onlyListed || !dear && (f.listed || v.askedToList(f.extension))) && f.fits(shown) &&
 			(f.objection == nil || f.objection(shown.Model) == nil) &&
 			(f.offered == nil || f.offered(zarrcore.NewReading(ctx), shown)) {

@@ -75,7 +75,7 @@ func (v *View) cheapNetCDF(ctx context.Context, at place, children []string) boo
 	texts := int64(0)
 	for _, m := range members {
 		if m.Array != nil {
-			texts += min(netcdf.StringCount(&m.Array.Description), maxListedValues+1)
+			texts += netCDFCost(&m.Array.Description)
 		}
 	}
 	return err == nil && texts <= maxListedValues

@@ -20,7 +20,7 @@ type readFlags struct {
 
 func (f *readFlags) register(flags *pflag.FlagSet) {
 	f.tree.CacheSize = 10 << 30
-	flags.Var((*byteSize)(&f.tree.Memory), "memory", "memory for caches and buffers (default a quarter of the machine's or cgroup's, at most 4GiB)")
+	flags.Var((*byteSize)(&f.tree.Memory), "memory", "memory for caches and buffers (default a quarter of what the machine, cgroup and ulimit allow, at most 4GiB)")
 	flags.Var((*timeToLive)(&f.tree.TTL), "ttl", "how long a change to the store may stay unseen, or inf (default 1s if local, 60s if remote)")
 	flags.DurationVar(&f.tree.Timeout, "timeout", time.Minute, "fail an operation after this `DURATION` without progress")
 	flags.StringVar(&f.tree.CacheDir, "cache-dir", "", "keep what is fetched from remote sources in `DIR`")
