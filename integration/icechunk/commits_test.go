@@ -98,21 +98,21 @@ func TestABranchIsFollowedAndAnOpenFileKeepsItsCommit(t *testing.T) {
 func TestNoFileMixesTwoCommits(t *testing.T) {
 	r := newRepository(t, 2)
 	r.commit(0)
-	mounts := []*harness.Mounted{harness.Mount(t, "--ttl", "0s", r.dir), harness.Mount(t, "--ttl", "0s", "--concat", "x", r.dir)}
-	stop, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		for number := 1; number < 2000; number++ {
-			select {
-			case <-stop:
-				return
-			default:
-				r.commit(number)
-			}
+	// There is a new commit whenever the branch is asked about.
+	var writing sync.Mutex
+	number, files := 0, slowstore.Handler(r.dir, slowstore.Options{})
+	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
+		if request.URL.Path == "/repo" {
+			writing.Lock()
+			defer writing.Unlock()
+			number++
+			r.commit(number)
 		}
-	}()
-	defer func() { close(stop); <-stopped }()
-	for range 25 {
+		files.ServeHTTP(reply, request)
+	}))
+	t.Cleanup(server.Close)
+	mounts := []*harness.Mounted{harness.Mount(t, "--ttl", "0s", server.URL), harness.Mount(t, "--ttl", "0s", "--concat", "x", server.URL)}
+	for range 3 {
 		for _, m := range mounts {
 			file := m.Read(t, "data.nc")
 			_, after, _ := bytes.Cut(file, []byte("<a     "))
