@@ -35,7 +35,7 @@ func BuildOME(c dataset.Context, name string, levels []dataset.Variable) (layout
 	return f.layOut(rasters...), nil
 }
 
-type tiler func(a *zarrcore.Array, samples int64, e sample.Encoding) raster
+type tiler func(a *zarrcore.Array, p pixel) raster
 
 // tiledFile cuts each level into tiles. All are arranged as the first is.
 func tiledFile(c dataset.Context, levels []dataset.Variable, cut tiler) (f file, h hyperstack, rasters []raster, err error) {
@@ -56,7 +56,7 @@ func tiledFile(c dataset.Context, levels []dataset.Variable, cut tiler) (f file,
 			takes := fmt.Sprintf("each level is a smaller copy of the first, which is %s of shape %v", full.Array.Type, full.Array.Shape)
 			return f, h, nil, sample.Unfit(v.Array, takes)
 		}
-		r := cut(v.Array.Transpose(order), h.length('S'), encoding)
+		r := cut(v.Array.Transpose(order), newPixel(v.Array, h, encoding))
 		r.planeOf = coveringPlane(full, v, h.order(h.pageRoles()))
 		rasters = append(rasters, r)
 	}

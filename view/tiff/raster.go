@@ -2,6 +2,7 @@ package tiff
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/zarrfs/zarrfs/internal/intmath"
 	"github.com/zarrfs/zarrfs/view/layout"
@@ -41,14 +42,45 @@ func splitShape(shape []int64, samples int64) (leading []int64, height, width in
 	return shape[:n], shape[n], shape[n+1]
 }
 
+// A pixel says how the elements of an array make up the pixels of a file.
+type pixel struct {
+	sample.Encoding
+	samples int64
+	planar  bool // the samples do not lie side by side in the store
+}
+
+func newPixel(a *zarrcore.Array, h hyperstack, e sample.Encoding) pixel {
+	axis := strings.IndexRune(h.roles, 'S')
+	return pixel{e, h.length('S'), axis >= 0 && (axis < len(a.Shape)-1 || a.ChunkShape[axis] == 1)}
+}
+
+// layOut lays an array out as a whole, or colour by colour where that is faster.
+func (p pixel) layOut(a *zarrcore.Array, layOut func(*zarrcore.Array) layout.Layout) layout.Layout {
+	if !p.planar || p.samples != 3 || a.Type.Name != "uint8" {
+		return layOut(a)
+	}
+	var colours [3]layout.Layout
+	for i := range colours {
+		cuts := make([]zarrcore.Slice, len(a.Shape))
+		for axis, length := range a.Shape {
+			cuts[axis] = zarrcore.Slice{Count: length, Step: 1}
+		}
+		cuts[len(cuts)-1] = zarrcore.Slice{Start: int64(i), Count: 1, Step: 1, Drop: true}
+		colours[i] = layOut(a.Select(cuts))
+	}
+	return layout.Interleaved(colours)
+}
+
 // strips lays an array out in row-major order, without gaps, as ImageJ requires of a stack.
-func strips(a *zarrcore.Array, samples int64, e sample.Encoding) raster {
-	leading, height, width := splitShape(a.Shape, samples)
+func strips(a *zarrcore.Array, p pixel) raster {
+	leading, height, width := splitShape(a.Shape, p.samples)
 	planes, _ := strided.Elements(leading) // an overflow shows in the size of the pixels
-	rowBytes := width * samples * int64(e.Type.Size)
+	rowBytes := width * p.samples * int64(p.Type.Size)
+	// A reader of rows holds a layer of chunks, which three colours that share them would each count against the memory.
+	p.planar = p.planar && a.ChunkShape[len(a.Shape)-1] == 1
 	rows := min(height, max(1, stripBytes/rowBytes))
 	return raster{
-		pixels: e.Layout(layout.Whole(a)),
+		pixels: p.layOut(a, func(a *zarrcore.Array) layout.Layout { return p.Layout(layout.Whole(a)) }),
 		planes: planes, planeBytes: height * rowBytes,
 		segments: intmath.CeilDiv(height, rows), segmentBytes: rows * rowBytes,
 		geometry:   []field{long(tagWidth, width), long(tagHeight, height), long(tagRowsPerStrip, rows)},
@@ -58,37 +90,40 @@ func strips(a *zarrcore.Array, samples int64, e sample.Encoding) raster {
 }
 
 // tiles lays an array out in tiles, those at the edges padded with the fill value.
-func tiles(a *zarrcore.Array, samples int64, e sample.Encoding) raster {
-	_, height, width := splitShape(a.Shape, samples)
-	_, chunkHeight, chunkWidth := splitShape(a.ChunkShape, samples)
-	if samples > 1 {
-		return tilesOf(a, samples, e, colourTileSide(height, chunkHeight), colourTileSide(width, chunkWidth))
+func tiles(a *zarrcore.Array, p pixel) raster {
+	_, height, width := splitShape(a.Shape, p.samples)
+	_, chunkHeight, chunkWidth := splitShape(a.ChunkShape, p.samples)
+	if p.samples > 1 {
+		return tilesOf(a, p, colourTileSide(height, chunkHeight), colourTileSide(width, chunkWidth))
 	}
-	return tilesOf(a, samples, e, tileSide(height, chunkHeight), tileSide(width, chunkWidth))
+	return tilesOf(a, p, tileSide(height, chunkHeight), tileSide(width, chunkWidth))
 }
 
-func tilesOf(a *zarrcore.Array, samples int64, e sample.Encoding, tileHeight, tileWidth int64) raster {
-	leading, height, width := splitShape(a.Shape, samples)
+func tilesOf(a *zarrcore.Array, p pixel, tileHeight, tileWidth int64) raster {
+	leading, height, width := splitShape(a.Shape, p.samples)
 	down, across := intmath.CeilDiv(height, tileHeight), intmath.CeilDiv(width, tileWidth)
-	tileBytes := tileHeight * tileWidth * samples * int64(e.Type.Size)
+	tileBytes := tileHeight * tileWidth * p.samples * int64(p.Type.Size)
 
 	grid := append(slices.Clone(leading), down, across)
 	tileShape := append(slices.Repeat([]int64{1}, len(leading)), tileHeight, tileWidth)
-	if samples > 1 {
-		grid, tileShape = append(grid, 1), append(tileShape, samples)
-	}
 	count, ok := strided.Elements(grid)
 	if !ok {
 		return raster{pixels: layout.Zeros(-1)}
 	}
-	return raster{
-		pixels: layout.Repeat(count, tileBytes, func(i int64) layout.Layout {
+	inTiles := func(a *zarrcore.Array) layout.Layout {
+		sampleAxis := a.Shape[len(grid):]
+		box := slices.Concat(tileShape, sampleAxis)
+		elements, _ := strided.Elements(box) // a tile is small
+		return layout.Repeat(count, elements*int64(p.Type.Size), func(i int64) layout.Layout {
 			start := unravel(i, grid)
 			for axis := range start {
 				start[axis] *= tileShape[axis]
 			}
-			return e.Layout(layout.Box(a, zarrcore.Box{Start: start, Count: tileShape}))
-		}),
+			return p.Layout(layout.Box(a, zarrcore.Box{Start: append(start, make([]int64, len(sampleAxis))...), Count: box}))
+		})
+	}
+	return raster{
+		pixels: p.layOut(a, inTiles),
 		planes: count / (down * across), planeBytes: down * across * tileBytes,
 		segments: down * across, segmentBytes: tileBytes,
 		geometry: []field{

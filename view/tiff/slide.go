@@ -36,13 +36,13 @@ func BuildSlide(c dataset.Context, _ string, levels []dataset.Variable) (layout.
 
 // slideTiles also keeps the tiles of a level that is smaller than colourTileSide allows within that level. They are
 // then of any size, and so count as compressed: each row is one literal run of PackBits.
-func slideTiles(a *zarrcore.Array, samples int64, e sample.Encoding) raster {
-	_, height, width := splitShape(a.Shape, samples)
+func slideTiles(a *zarrcore.Array, p pixel) raster {
+	_, height, width := splitShape(a.Shape, p.samples)
 	if min(height, width) >= colourTileUnit {
-		return tiles(a, samples, e)
+		return tiles(a, p)
 	}
-	r := tilesOf(a, samples, e, min(height, tileUnit), min(width, tileUnit))
-	row := min(width, tileUnit) * samples
+	r := tilesOf(a, p, min(height, tileUnit), min(width, tileUnit))
+	row := min(width, tileUnit) * p.samples
 	r.pixels = layout.Convert(r.pixels, int(row), int(row+1), func(dst, src []byte) {
 		for ; len(src) > 0; dst, src = dst[row+1:], src[row:] {
 			dst[0] = byte(copy(dst[1:], src[:row]) - 1)

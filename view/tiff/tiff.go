@@ -49,7 +49,7 @@ func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	}
 	// ImageJ's stacks have samples only in 8 bits. Colour in another type becomes channels in red, green and blue.
 	stack := newHyperstack(m, encoding.Type.Name == "uint8")
-	pixels := strips(v.Array.Transpose(stack.order(imageJOrder)), stack.length('S'), encoding)
+	pixels := strips(v.Array.Transpose(stack.order(imageJOrder)), newPixel(v.Array, stack, encoding))
 	f := file{flavour: classic, shared: sampleFields(v, stack.length('S'), encoding)}
 	f.first, f.fullOnly = imageJFields(stack, encoding)
 	if stack.axis('X').Role == conventions.RoleX && stack.axis('Y').Role == conventions.RoleY {

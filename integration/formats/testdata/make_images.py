@@ -29,7 +29,7 @@ def ome_axes(names: str, unit: str = "micrometer") -> list[dict[str, Any]]:
 
 
 def add_array(group: zarr.Group, name: str, values: Values, **options: Any) -> None:
-    chunks = tuple(max(1, n * 2 // 3) for n in values.shape)
+    chunks = tuple(max(1, n * 3 // 5) for n in values.shape)
     group.create_array(name, shape=values.shape, dtype=values.dtype, chunks=chunks, **options)[...] = values
 
 
