@@ -26,13 +26,23 @@ func startSeaweedFS(t *testing.T) bucket {
 		`{"identities": [{"name": "test", "credentials": [{"accessKey": "key", "secretKey": %q}], "actions": ["Admin", "Read", "List", "Write"]}]}`, secret))
 	arguments := []string{
 		"server", "-dir=" + dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=64",
-		"-master.raftHashicorp", "-master.electionTimeout=1s", "-volume.max=20", "-volume.minFreeSpace=0", "-s3", "-s3.port=PORT", "-s3.port.iceberg=0",
+		"-master.peers=none", "-volume.max=20", "-volume.minFreeSpace=0", "-s3", "-s3.port.iceberg=0",
 		"-s3.config=" + identities, "-s3.cert.file=" + certificateFile, "-s3.key.file=" + keyFile,
 	}
-	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
-		arguments = append(arguments, "-"+flag+"="+freePort(t))
+	var port string
+	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc", "s3.port"} {
+		port = freePort(t)
+		arguments = append(arguments, "-"+flag+"="+port)
+		// It also makes sockets, which are named for its ports and which it leaves behind when it is killed.
+		sockets := "/tmp/seaweedfs-*-" + port + ".sock"
+		t.Cleanup(func() {
+			left, _ := filepath.Glob(sockets)
+			for _, socket := range left {
+				_ = os.Remove(socket)
+			}
+		})
 	}
-	endpoint := secure(start(t, nil, harness.Tool("seaweedfs", "bin", "weed"), arguments...))
+	endpoint := secure(startAt(t, port, nil, harness.Tool("seaweedfs", "bin", "weed"), arguments...))
 	client := s3.New(s3.Options{
 		BaseEndpoint: &endpoint, UsePathStyle: true, Region: "us-east-1", Credentials: credentials.NewStaticCredentialsProvider("key", secret, ""),
 	})
