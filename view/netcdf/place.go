@@ -173,9 +173,10 @@ func (p *placer) add(key any, wanted string, length int64, build func(name strin
 	return name
 }
 
-// gridMappingAttributes give a bare code as srid, since GDAL takes only WKT from crs_wkt.
+// gridMappingAttributes give a bare code as srid, since GDAL takes only WKT from crs_wkt. It ignores srid beside a
+// grid_mapping_name, and then assumes WGS 84.
 func gridMappingAttributes(system *crs.CRS) (attributes jsondoc.Object) {
-	if system.Kind == crs.Geographic {
+	if system.Kind == crs.Geographic && (system.WKT != "" || system.Equal(crs.WGS84)) {
 		attributes = attributes.With("grid_mapping_name", "latitude_longitude")
 	}
 	if system.WKT == "" {

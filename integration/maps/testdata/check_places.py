@@ -73,6 +73,7 @@ def cases() -> dict[str, Case]:
         "eopf": Case(utm, UTM, {"proj:epsg": 32633, "proj:transform": [*UTM, 0, 0, 1]}, unit=""),
         "eopf-root": Case(utm, UTM, parent={"other_metadata": {"horizontal_CRS_code": utm}}, unit=""),
         "geographic": Case("EPSG:4326", DEGREES, {"proj:code": "OGC:CRS84", "spatial:transform": DEGREES}),
+        "other-datum": Case("EPSG:4269", DEGREES, {"proj:code": "EPSG:4269", "spatial:transform": DEGREES}),
         "rare-geographic": Case("EPSG:4171", DEGREES, {"proj:code": "EPSG:4171", "spatial:transform": DEGREES}),
         "esri-code": Case(
             "ESRI:54009", WIDE, {"proj:code": "ESRI:54009", "spatial:transform": WIDE}, files=("data.nc",)
@@ -181,6 +182,8 @@ def check(_: Path, mount: Path) -> None:
     ]
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda job: check_case(*job), jobs))
+    for name in ("data.nc", "data.geo.tif"):
+        assert run("gdalsrsinfo", "-o", "epsg", mount / "other-datum/v" / name).split() == ["EPSG:4269"]
     with netCDF4.Dataset(mount / "turned/v/data@y=1..+x=....2.nc") as file:
         x, y = cases()["turned"].centres()
         np.testing.assert_allclose([file["xc"][:], file["yc"][:]], [x[1:, ::2], y[1:, ::2]])
