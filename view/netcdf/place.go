@@ -55,6 +55,9 @@ func (p *placer) place(v dataset.Variable) dataset.Variable {
 	place := v.Model.Place
 	x, _ := v.Model.Find(conventions.RoleX)
 	y, _ := v.Model.Find(conventions.RoleY)
+	if place.GridMapping == "" && v.Model.StatedCRS() != nil {
+		v = withMapAxesLast(v)
+	}
 	if place.Rotated != nil {
 		v = p.addRotatedCoordinates(v, x, y)
 	} else {
@@ -83,6 +86,21 @@ func (p *placer) place(v dataset.Variable) dataset.Variable {
 		p.variables[mapping] = withDefaults(p.variables[mapping], gridMappingAttributes(place.CRS))
 	}
 	return v
+}
+
+// withMapAxesLast puts y and x last, since GDAL takes the last two axes for them whatever they are.
+func withMapAxesLast(v dataset.Variable) dataset.Variable {
+	x, y := v.Model.Index(conventions.RoleX), v.Model.Index(conventions.RoleY)
+	if x < 0 || y < 0 || x == len(v.Model.Axes)-1 && y == x-1 {
+		return v
+	}
+	var order []int
+	for axis := range v.Model.Axes {
+		if axis != x && axis != y {
+			order = append(order, axis)
+		}
+	}
+	return v.Transpose(append(order, y, x))
 }
 
 // placeAxis completes the coordinate of an axis, or makes one from its origin and step.

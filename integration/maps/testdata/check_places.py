@@ -157,6 +157,7 @@ def write(folder: Path) -> None:
             x, y = case.centres()
             for dimension, values in zip(case.dimensions, (y[:, 0], x[0]), strict=True):
                 add(root, dimension, values / case.per_unit, [dimension], {"units": case.unit} if case.unit else None)
+    add(group(folder / "columns-first"), "v", VALUES.T, "xy", cases()["unnamed"].own)
     tifffile.imwrite(folder / "plain.tif", VALUES)
     corners = [500_000, 5_000_000, 500_500, 4_999_800]
     run(
@@ -180,6 +181,7 @@ def check(_: Path, mount: Path) -> None:
         (mount / "v/v", Case("EPSG:32633", UTM)),
         (mount / "inherited", Case("EPSG:32633", UTM, files=("data.nc",))),
     ]
+    jobs += [(mount / "columns-first/v", Case("EPSG:32633", UTM))]
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda job: check_case(*job), jobs))
     for name in ("data.nc", "data.geo.tif"):
