@@ -194,12 +194,13 @@ func TestChannelsFromOMEXML(t *testing.T) {
 		document("\ufeff", named): wantNamed, latin: wantNamed, wide: wantNamed,
 		document("", `<ome:Channel SamplesPerPixel="3"/>`): "channel y x #ff0000 #00ff00 #0000ff colour",
 		document("", `<ome:Channel Name="a"/>`):            "channel y x ! OME-XML: the number of channels is given as 1, but is 3",
+		"<OME>" + strings.Repeat("A", 9<<20):               "channel y x ! OME-XML: OME/METADATA.ome.xml: one of its parts, or its list of channels, passes the limit of 8 MiB",
 		"<OME/>":                                           "channel y x ! OME-XML: OME/METADATA.ome.xml describes 0 images, but this is image 1",
 		"<OME><Image>":                                     "channel y x ! OME-XML: OME/METADATA.ome.xml: XML syntax error on line 1: unexpected EOF",
 	} {
 		m.Put("OME/METADATA.ome.xml", []byte(content))
 		if got := summarise(t, in); got != want {
-			t.Errorf("%q\ngot  %s\nwant %s", content, got, want)
+			t.Errorf("%.300q\ngot  %s\nwant %s", content, got, want)
 		}
 	}
 }

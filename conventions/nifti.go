@@ -22,7 +22,7 @@ import (
 // largestNIfTIHeader bounds a header with its extensions.
 const largestNIfTIHeader = 16 << 20
 
-var headerSeed = maphash.MakeSeed()
+var contentSeed = maphash.MakeSeed()
 
 // readNIfTI applies the header of a NIfTI-Zarr, which outranks what OME-Zarr says of the same image.
 func (r *Reader) readNIfTI(ctx context.Context, s *subject, group Member, image omeImage, level int) error {
@@ -76,7 +76,7 @@ func (r *Reader) readHeaderArray(ctx context.Context, header Member) ([]byte, er
 		r.record(Input{Path: header.Path, Absent: true, Expires: time.Now()}) // the next look tries again
 		return nil, err
 	}
-	r.record(Input{Path: header.Path, Fingerprint: maphash.Bytes(headerSeed, data), Footprint: size, Expires: reading.ReadSet().Expires()})
+	r.record(Input{Path: header.Path, Fingerprint: maphash.Bytes(contentSeed, data), Footprint: size, Expires: reading.ReadSet().Expires()})
 	return data, nil
 }
 
@@ -110,7 +110,7 @@ func (s *subject) applyNIfTI(h *niftiheader.Header, image omeImage, level int) e
 		o.Matrix = o.Qform
 	}
 	for row := range o.Matrix {
-		if !allFinite(o.Matrix[row][:]) || !allFinite(o.Qform[row][:]) {
+		if !finite(o.Matrix[row][:]...) || !finite(o.Qform[row][:]...) {
 			return errors.New("its orientation is not finite")
 		}
 	}
@@ -134,9 +134,9 @@ func (s *subject) applyNIfTI(h *niftiheader.Header, image omeImage, level int) e
 		}
 	}
 	// NIfTI takes a slope of 0, or one that is not finite, for none.
-	if h.SclSlope != 0 && allFinite([]float64{h.SclSlope}) {
+	if h.SclSlope != 0 && finite(h.SclSlope) {
 		s.Values.Scale, s.Values.Offset = h.SclSlope, 0
-		if allFinite([]float64{h.SclInter}) {
+		if finite(h.SclInter) {
 			s.Values.Offset = h.SclInter
 		}
 	}
@@ -166,7 +166,7 @@ func (image omeImage) indicesInFinest(level, rank int) (omeMapping, error) {
 	}
 	for i, row := range result.rows {
 		row[i], row[rank] = own.rows[i][i]/finest.rows[i][i], (own.offset(i)-finest.offset(i))/finest.rows[i][i]
-		if len(image.transformations(level)) == 0 || !allFinite(row) {
+		if len(image.transformations(level)) == 0 || !finite(row...) {
 			return result, errors.New("nothing says how this level lies in the finest one")
 		}
 	}

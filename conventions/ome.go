@@ -164,7 +164,8 @@ func (s *subject) readOMEGeometry(image omeImage, level int, axes []omeAxis) err
 	}
 	// Since 0.6 the intrinsic system holds by itself, whatever leads on from it.
 	sameAxes := target == nil || slices.EqualFunc(axes, target, func(a, b omeAxis) bool { return a.name == b.name })
-	if err == nil && sameAxes && placed.diagonal() {
+	alongAxes := err == nil && sameAxes && placed.diagonal()
+	if alongAxes {
 		if mapping = placed; target != nil {
 			axes = target
 		}
@@ -180,7 +181,7 @@ func (s *subject) readOMEGeometry(image omeImage, level int, axes []omeAxis) err
 	switch {
 	case err != nil:
 		return err
-	case target != nil && !(sameAxes && placed.diagonal()):
+	case target != nil && !alongAxes:
 		return s.orient(placed, target)
 	case slices.ContainsFunc(axes, func(a omeAxis) bool { return a.direction != "" }):
 		return s.orient(mapping, axes)

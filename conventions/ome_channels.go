@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"io/fs"
 	"path"
@@ -57,7 +58,7 @@ func (s *subject) readOmero(omero jsondoc.Object) {
 			s.unusable(conventionOME, "the colour %s is not six hexadecimal digits", jsondoc.Brief(given.Value("color")))
 		}
 		window := given.Object("window")
-		if ends, ok := floats([]any{window.Value("start"), window.Value("end")}); ok && allFinite(ends) {
+		if ends, ok := floats([]any{window.Value("start"), window.Value("end")}); ok && finite(ends...) {
 			c.Min, c.Max, c.HasRange = ends[0], ends[1], true
 		}
 		channels = append(channels, c)
@@ -88,7 +89,6 @@ func (r *Reader) readOMEXML(ctx context.Context, s *subject, groups []Member) er
 	} else if err != nil {
 		return err
 	}
-	r.record(Input{Path: key, Fingerprint: file.Fingerprint, Expires: file.Expires})
 	images, invalid, err := tree.ParseFile(ctx, r.tree, file, parseOMEXML)
 	switch {
 	case err != nil:
@@ -100,6 +100,8 @@ func (r *Reader) readOMEXML(ctx context.Context, s *subject, groups []Member) er
 	default:
 		s.addChannels(conventionOMEXML, images[series])
 	}
+	// On a server without validators the file counts as changed at every look, although what it says has not.
+	r.record(Input{Path: key, Fingerprint: maphash.String(contentSeed, fmt.Sprint(s.Channels, s.Problems)), Expires: file.Expires})
 	return nil
 }
 
@@ -120,41 +122,35 @@ func (r *Reader) seriesNumber(ctx context.Context, collection Member, image stri
 	return -1, nil
 }
 
-// xmlImage is the part of an Image element that the model takes.
-type xmlImage struct {
-	Channels []struct {
-		Name            string `xml:",attr"`
-		Fluor           string `xml:",attr"`
-		Color           *int64 `xml:",attr"` // RGBA, as a signed number
-		SamplesPerPixel int    `xml:",attr"`
-	} `xml:"Pixels>Channel"`
+// xmlChannel is the part of a Channel element that the model takes.
+type xmlChannel struct {
+	Name            string `xml:",attr"`
+	Fluor           string `xml:",attr"`
+	Color           *int64 `xml:",attr"` // RGBA, as a signed number
+	SamplesPerPixel int    `xml:",attr"`
 }
 
-func (image xmlImage) channels() (channels []Channel) {
-	for _, given := range image.Channels {
-		c := Channel{Name: cmp.Or(given.Name, given.Fluor)}
+// channels gives several for an element that stands for all the samples of a colour image.
+func (given xmlChannel) channels() (channels []Channel) {
+	c := Channel{Name: cmp.Or(given.Name, given.Fluor)}
+	if !colourLength(int64(given.SamplesPerPixel)) {
 		if given.Color != nil {
 			c.Colour, c.HasColour = uint32(*given.Color)>>8, true
 		}
-		if !colourLength(int64(given.SamplesPerPixel)) {
-			channels = append(channels, c)
-			continue
-		}
-		for sample := range given.SamplesPerPixel {
-			if c.HasColour = sample < len(Primaries); c.HasColour {
-				c.Colour = Primaries[sample]
-			}
-			channels = append(channels, c)
-		}
+		return []Channel{c}
 	}
-	return channels
+	for _, colour := range Primaries {
+		channels = append(channels, Channel{Name: c.Name, Colour: colour, HasColour: true})
+	}
+	return append(channels, c)[:given.SamplesPerPixel]
 }
 
 // parseOMEXML gives the channels of each image, and their size in bytes. It stops at the annotations, which follow the
 // images and may be far larger.
 func parseOMEXML(content io.Reader) (images [][]Channel, size int64, err error) {
-	const largestRead, bytesPerChannel = 256 << 20, 64
-	decoder := xml.NewDecoder(transform.NewReader(io.LimitReader(content, largestRead), unicode.BOMOverride(transform.Nop)))
+	const largestPart, bytesPerChannel = 8 << 20, 64
+	limited := &io.LimitedReader{R: content}
+	decoder := xml.NewDecoder(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
 		if strings.HasPrefix(strings.ToLower(label), "utf-16") { // its byte-order mark has seen to that
 			return input, nil
@@ -166,24 +162,25 @@ func parseOMEXML(content io.Reader) (images [][]Channel, size int64, err error) 
 		return encoding.NewDecoder().Reader(input), nil
 	}
 	for {
+		limited.N = largestPart
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
+		switch element, _ := token.(xml.StartElement); {
+		case element.Name.Local == "StructuredAnnotations", errors.Is(err, io.EOF) && limited.N > 0:
 			return images, size, nil
-		} else if err != nil {
-			return nil, 0, err
+		case element.Name.Local == "Image":
+			images, size = append(images, nil), size+bytesPerChannel
+		case element.Name.Local == "Channel" && len(images) > 0:
+			var given xmlChannel
+			err = decoder.DecodeElement(&given, &element)
+			for _, c := range given.channels() {
+				images[len(images)-1], size = append(images[len(images)-1], c), size+bytesPerChannel+int64(len(c.Name))
+			}
 		}
-		switch element, _ := token.(xml.StartElement); element.Name.Local {
-		case "StructuredAnnotations":
-			return images, size, nil
-		case "Image":
-			var image xmlImage
-			if err := decoder.DecodeElement(&image, &element); err != nil {
-				return nil, 0, err
-			}
-			images, size = append(images, image.channels()), size+bytesPerChannel
-			for _, c := range images[len(images)-1] {
-				size += bytesPerChannel + int64(len(c.Name))
-			}
+		if limited.N == 0 || size > largestPart {
+			err = errors.New("one of its parts, or its list of channels, passes the limit of 8 MiB")
+		}
+		if err != nil {
+			return nil, 0, err
 		}
 	}
 }

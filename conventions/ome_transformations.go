@@ -2,7 +2,6 @@ package conventions
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/zarrfs/zarrfs/internal/jsondoc"
@@ -55,7 +54,7 @@ func (m omeMapping) then(transformations ...jsondoc.Object) (omeMapping, error) 
 				}
 			}
 			row[len(m.rows)] += next.offset(i)
-			if !allFinite(row) {
+			if !finite(row...) {
 				return m, fmt.Errorf("the %s leads to positions that are not finite", transformation.Text("type"))
 			}
 			product.rows = append(product.rows, row)
@@ -63,10 +62,6 @@ func (m omeMapping) then(transformations ...jsondoc.Object) (omeMapping, error) 
 		m = product
 	}
 	return m, nil
-}
-
-func allFinite(numbers []float64) bool {
-	return !slices.ContainsFunc(numbers, func(f float64) bool { return math.IsInf(f, 0) || math.IsNaN(f) })
 }
 
 func parseTransformation(transformation jsondoc.Object, rank int) (omeMapping, error) {

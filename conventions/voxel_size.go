@@ -66,12 +66,12 @@ func (s *subject) readVoxelSize() {
 		}
 	}
 	steps, ok := floats(v.steps)
-	if !ok || !allFinite(steps) || len(steps) > len(axes) {
+	if !ok || !finite(steps...) || len(steps) > len(axes) {
 		s.unusable(conventionVoxelSize, "%s has the sizes %s, which do not fit %d axes", v.attribute, jsondoc.Brief(v.steps), len(axes))
 		return
 	}
 	origins, ok := floats(v.origins)
-	if v.origins != nil && (!ok || !allFinite(origins) || len(origins) != len(steps)) {
+	if v.origins != nil && (!ok || !finite(origins...) || len(origins) != len(steps)) {
 		s.unusable(conventionVoxelSize, "the origin %s does not fit the %d sizes of %s", jsondoc.Brief(v.origins), len(steps), v.attribute)
 		origins = nil
 	}

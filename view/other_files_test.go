@@ -143,9 +143,9 @@ func TestOtherFilesAreReadByRangeAndNeverMixed(t *testing.T) {
 	}
 
 	for _, change := range []func(){func() { m.Put("table.parquet", make([]byte, len(content))) }, func() { m.Delete("table.parquet") }} {
+		v = viewOfStore(s, view.Options{}) // with nothing cached
 		opened := lookup(t, v, "table.parquet")
 		change()
-		opened.File.Open(t.Context())
 		if _, err := opened.File.ReadAt(t.Context(), footer, 5<<20); !errors.Is(err, zarrcore.ErrStale) {
 			t.Errorf("after a change: %v", err)
 		}

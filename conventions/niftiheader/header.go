@@ -125,7 +125,7 @@ func parseExtensions(data []byte, order binary.ByteOrder) (extensions []Extensio
 
 // Encode returns all that precedes the voxels of a single little-endian file.
 func (h *Header) Encode() ([]byte, error) {
-	extensions := make([]byte, 4) // the first byte says whether any follow
+	extensions := []byte{0, 0, 0, 0} // the first byte says whether any follow
 	for _, e := range h.Extensions {
 		padding := -(extensionPrefix + len(e.Content)) & (extensionAlignment - 1)
 		extensions[0] = 1
