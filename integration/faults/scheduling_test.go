@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -131,19 +130,15 @@ func TestOpensDoNotStarveARead(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
 	raw := f.line("a", 1, 64*kib)
-	var fetches atomic.Int64
-	s := f.serve(func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.Method == http.MethodGet {
-			fetches.Add(1)
-		}
-		time.Sleep(300 * time.Millisecond)
+	s := f.serve(func(http.ResponseWriter, *http.Request) bool {
+		time.Sleep(100 * time.Millisecond)
 		return false
 	})
 	file := harness.Mount(t, "--ttl=0", s.url+"/a").Path("data.raw")
 	start(t, `while true < "$1"; do sleep 0.005; done`, file)
 	got := cat(t, file).finishUnless(func() string {
-		if fetches.Load() > 8 {
-			return "one chunk is fetched over and over"
+		if len(s.requests()) > 40 {
+			return "a read of one chunk has outlasted 40 requests"
 		}
 		return ""
 	})
