@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"unsafe"
+	"weak"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
@@ -29,6 +30,14 @@ type Measured struct {
 	starts
 	blocks []block
 	render RunRenderer
+	// unfinished holds the blocks in which reads have ended, by their numbers, until the next collection.
+	// A reader that goes on in small steps would otherwise have a block rendered for each.
+	unfinished [8]atomic.Pointer[weak.Pointer[rendered]]
+}
+
+type rendered struct {
+	block int
+	text  []byte
 }
 
 // block is what is known of a run's text.
@@ -131,13 +140,21 @@ func (m *Measured) Offset(run *Run) (int64, error) {
 // file around it, and gives zarrcore.ErrStale.
 func (m *Measured) Gather(b *zarrcore.Batch, dst []byte, offset int64) error {
 	err := m.split(dst, offset, func(i int, dst []byte, offset int64) error {
-		known := m.blocks[i]
+		known, unfinished := m.blocks[i], &m.unfinished[i%len(m.unfinished)]
+		if last := unfinished.Load(); last != nil && offset > 0 {
+			if kept := last.Value(); kept != nil && kept.block == i {
+				copy(dst, kept.text[offset:])
+				return nil
+			}
+		}
 		return Run{Reading: b.Reading(), From: known.from, To: known.to, room: known.room}.admit(func(run *Run) error {
 			return withText(run, m.render, func(text []byte) error {
 				if maphash.Bytes(blockSeed, text) != known.sum {
 					return errChanged
 				}
-				copy(dst, text[offset:])
+				if copy(dst, text[offset:]) < len(text[offset:]) {
+					unfinished.Store(new(weak.Make(&rendered{i, slices.Clone(text)})))
+				}
 				return nil
 			})
 		})

@@ -105,6 +105,26 @@ func TestAPartOfALargeElementIsReadAlone(t *testing.T) {
 	}
 }
 
+func TestSmallReadsInOrderDoNotRenderABlockEach(t *testing.T) {
+	r, renders := reading(t, allowance.New(0, 1)), 0
+	m, err := layout.Measure(r, 20, 1<<20, func(_ *zarrcore.Reading, dst []byte, i int64) ([]byte, error) {
+		renders++
+		return fmt.Appendf(dst, "%0100d", i), nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := make([]byte, m.Size())
+	for offset := int64(0); offset < m.Size(); offset += 8 {
+		if err := layout.ReadAt(r, m, got[offset:][:8], offset); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if renders > 60 || string(got[1200:1400]) != fmt.Sprintf("%0100d%0100d", 12, 13) {
+		t.Errorf("20 blocks were rendered %d times, and give %s", renders, got[1200:1400])
+	}
+}
+
 func TestAPanicFailsTheMeasuring(t *testing.T) {
 	_, err := layout.Measure(reading(t, allowance.New(0, 2)), 4, 1<<20, func(*zarrcore.Reading, []byte, int64) ([]byte, error) { panic("a bug") })
 	if err == nil || !strings.Contains(err.Error(), "a bug") {
