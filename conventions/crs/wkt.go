@@ -3,7 +3,6 @@ package crs
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +30,29 @@ const (
 	maxWKTDepth = 32
 )
 
-var wktToken = regexp.MustCompile(`"(?:[^"]|"")*"|[^\s\[\](),"]+|\S`)
+const (
+	punctuation = `[](),"`
+	spaces      = " \t\r\n"
+)
+
+// tokenize cuts WKT into words, quoted texts and punctuation. A quote that is never closed is a token of its own.
+func tokenize(text string) (tokens []string) {
+	for text = strings.TrimLeft(text, spaces); text != ""; {
+		end := 0
+		// A doubled quote within a text closes it and opens it again.
+		for strings.HasPrefix(text[end:], `"`) && strings.Contains(text[end+1:], `"`) {
+			end += strings.IndexByte(text[end+1:], '"') + 2
+		}
+		if end == 0 {
+			if end = strings.IndexAny(text, punctuation+spaces); end < 0 {
+				end = len(text)
+			}
+		}
+		end = max(end, 1)
+		tokens, text = append(tokens, text[:end]), strings.TrimLeft(text[end:], spaces)
+	}
+	return tokens
+}
 
 var errDamagedWKT = errors.New("the WKT is damaged or cut short")
 
@@ -39,7 +60,7 @@ func parseWKT(text string) (*node, error) {
 	if len(text) > maxWKTBytes {
 		return nil, fmt.Errorf("the WKT passes the limit of %d bytes", maxWKTBytes)
 	}
-	root, rest := parseNode(wktToken.FindAllString(text, -1), maxWKTDepth)
+	root, rest := parseNode(tokenize(text), maxWKTDepth)
 	// ESRI appends a vertical system after a comma.
 	if root == nil || len(rest) > 0 && rest[0] != "," {
 		return nil, errDamagedWKT
@@ -49,7 +70,7 @@ func parseWKT(text string) (*node, error) {
 
 // parseNode gives nil if the tokens do not begin with a whole node.
 func parseNode(tokens []string, depth int) (n *node, rest []string) {
-	if len(tokens) == 0 || depth == 0 || len(tokens[0]) == 1 && strings.ContainsAny(tokens[0], `[](),"`) {
+	if len(tokens) == 0 || depth == 0 || len(tokens[0]) == 1 && strings.ContainsAny(tokens[0], punctuation) {
 		return nil, nil
 	}
 	n, rest = &node{word: tokens[0]}, tokens[1:]

@@ -40,7 +40,7 @@ def series(start: str, step: str, calendar: str) -> xr.Dataset:
 
 
 def check_times() -> None:
-    encodings: list[dict[str, str]]
+    encodings: Any
     for calendar in ("standard", "noleap", "360_day"):
         for encodings in (
             [{}, {}, {}],
