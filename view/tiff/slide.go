@@ -34,10 +34,15 @@ func BuildSlide(c dataset.Context, _ string, levels []dataset.Variable) (layout.
 	return f.layOut(rasters...), nil
 }
 
-// slideTiles also keeps the tiles of a level that is smaller than colourTileSide allows within that level. They are
-// then of any size, and so count as compressed: each row is one literal run of PackBits.
+// slideTiles is tiles, except for huge and tiny levels. The tiles of a tiny one must still lie within it, so they cannot
+// have the size that uncompressed ones need. Each of their rows is therefore one literal run of PackBits.
 func slideTiles(a *zarrcore.Array, p pixel) raster {
 	_, height, width := splitShape(a.Shape, p.samples)
+	// OpenSlide reads the place of every tile on opening, which takes a second for ten million of them.
+	const manyTiles = 1 << 20
+	if min(height, width) >= largestTile && (height/usualTile)*(width/usualTile) > manyTiles {
+		return tilesOf(a, p, largestTile, largestTile)
+	}
 	if min(height, width) >= colourTileUnit {
 		return tiles(a, p)
 	}

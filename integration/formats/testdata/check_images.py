@@ -131,7 +131,7 @@ def check_openslide(case: Case) -> None:
     assert_same(region(tiny, 0, 16, 16), case.source("bare/rgb")[:16, :16], tiny)
     assert "openslide.mpp-x" not in properties(one_plane)
     with case.file("bare/huge", "slide.tif").open("rb") as huge:  # the last pixel is in the padded last tile
-        assert huge.seek(-512 * 512 * 3, os.SEEK_END) > 10**13 and bytes(SLIDE_LAST) in huge.read()
+        assert huge.seek(-1024 * 1024 * 3, os.SEEK_END) > 10**13 and bytes(SLIDE_LAST) in huge.read()
     case.assert_absent("slide.tif", ["bare/film", "bare/floats", "bare/packed", "tczyx/0", "tczyx/.", "deep/."])
 
 
