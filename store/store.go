@@ -101,4 +101,6 @@ type Entry struct {
 // Counters tally what reaches the real source: retries count, and hits in the disk cache do not.
 type Counters struct {
 	Requests, Bytes atomic.Int64
+	// Retries counts the requests that were repeated after a failure or a stall.
+	Retries atomic.Int64
 }

@@ -1,14 +1,13 @@
 package view
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -21,6 +20,7 @@ import (
 const (
 	statusDirectory = ".zarrfs"
 	statsName       = "stats.json"
+	metricsName     = "metrics"
 	errorsName      = "errors.log"
 	statusLifetime  = time.Hour
 )
@@ -38,6 +38,8 @@ func (v *View) statusEntry(name string) (Entry, error) {
 		return Entry{ValidFor: statusLifetime}, nil
 	case statsName:
 		text = v.stats()
+	case metricsName:
+		text = v.metrics()
 	case errorsName:
 		text = v.failures.text()
 	default:
@@ -48,24 +50,10 @@ func (v *View) statusEntry(name string) (Entry, error) {
 	return Entry{File: file}, nil
 }
 
-func (v *View) stats() []byte {
-	counters := v.engine.Counters
-	text, _ := json.MarshalIndent(map[string]int64{ // cannot fail
-		"store_requests":    v.StoreCounters.Requests.Load(),
-		"store_bytes":       v.StoreCounters.Bytes.Load(),
-		"chunks_decoded":    counters.ChunksDecoded.Load(),
-		"bytes_decoded":     counters.BytesDecoded.Load(),
-		"shard_index_loads": counters.ShardIndexLoads.Load(),
-		"bytes_served":      v.served.Load(),
-		"cache_bytes":       v.engine.CacheBytes(),
-		"goroutines":        int64(runtime.NumGoroutine()),
-	}, "", "  ")
-	return append(text, '\n')
-}
-
 // failureLog passes failures to the log, and keeps the latest for errors.log.
 type failureLog struct {
-	log *zap.Logger
+	log   *zap.Logger
+	count atomic.Int64
 
 	mu     sync.Mutex
 	latest []failure
@@ -78,6 +66,7 @@ type failure struct {
 
 func (l *failureLog) add(path string, err error) {
 	const kept, repeatAfter = 100, time.Second
+	l.count.Add(1)
 	added := failure{time.Now(), path, err.Error()}
 	l.mu.Lock()
 	defer l.mu.Unlock()

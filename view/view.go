@@ -182,6 +182,7 @@ func (v *View) List(ctx context.Context, fullPath string) iter.Seq2[Name, error]
 func (v *View) list(ctx context.Context, fullPath string, emit func(Name) bool) error {
 	if fullPath == statusDirectory {
 		emit(Name{Name: statsName})
+		emit(Name{Name: metricsName})
 		emit(Name{Name: errorsName})
 		return nil
 	}

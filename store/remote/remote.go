@@ -62,9 +62,17 @@ type Policy struct {
 	// RedirectLifetime is how long a redirect's target is used without asking the origin again.
 	RedirectLifetime time.Duration
 	Log              *zap.Logger
+	// Counters, if set, take the retries. The clients count the rest.
+	Counters *store.Counters
 
 	// answered is set by the first reply. Until then a refused connection is taken for a wrong address.
 	answered atomic.Bool
+}
+
+func (p *Policy) countRetry() {
+	if p.Counters != nil {
+		p.Counters.Retries.Add(1)
+	}
 }
 
 type remoteStore struct {

@@ -124,6 +124,7 @@ func (t *transfer) retry(ctx context.Context, attempt func() error) error {
 		case <-ctx.Done():
 			return t.interruption(ctx)
 		case <-time.After(pauses.NextBackOff()):
+			policy.countRetry()
 		}
 	}
 }
@@ -197,6 +198,7 @@ func hedge[T any](ctx context.Context, t *transfer, call func(context.Context) (
 		go issue(stall)
 		select {
 		case <-stalled:
+			t.store.policy.countRetry()
 		case <-ctx.Done():
 			stall.Stop()
 			var none T

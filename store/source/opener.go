@@ -110,7 +110,7 @@ func NewOpener(options Options) (*Opener, error) {
 	}
 	o.inflater = zip.NewInflater(o.indexes, options.Budget)
 	o.webClient = o.client.WithLogins(logins)
-	o.policy.RedirectLifetime = cmp.Or(options.RedirectLifetime, DefaultRedirectLifetime)
+	o.policy.RedirectLifetime, o.policy.Counters = cmp.Or(options.RedirectLifetime, DefaultRedirectLifetime), options.Counters
 	if options.CacheDir != "" {
 		if o.cache, err = diskcache.Open(options.CacheDir, cmp.Or(options.CacheSize, DefaultCacheSize), options.Log); err != nil {
 			return nil, fmt.Errorf("cannot use --cache-dir: %w", err)
