@@ -7,16 +7,17 @@ TOOLS := $(or $(ZARRFS_TOOLS),$(HOME)/.cache/zarrfs-tools)
 build: zarrfs
 
 # A real target, so that `sudo make install` after `make` needs no Go.
-zarrfs: go.mod go.sum $(shell find . -name '*.go' -o -name '*.s')
+zarrfs: go.mod go.sum $(shell find . -name '*.go' -o -name '*.s' -o -name '*.html')
 	CGO_ENABLED=0 $(GO) build -o $@ ./cmd/zarrfs
 	@touch $@
 
 demo: zarrfs
 	@examples/demo.sh ./zarrfs
 
-# Results are not cached, since go test cannot see what the binary under test is built from.
+# This is go test, with a list of the skipped tests at the end. Results are not cached, since go test cannot see what
+# the binary under test is built from.
 test:
-	$(GO) test -count=1 $(TESTFLAGS) ./...
+	GO=$(GO) $(GO) run ./integration/runtests -count=1 $(TESTFLAGS) ./...
 
 lint: export PATH := $(TOOLS)/programs/bin:$(TOOLS)/python/bin:$(PATH)
 lint:
