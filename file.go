@@ -122,7 +122,6 @@ func (f *File) Close() error {
 	f.listing.close()
 	if f.reader != nil {
 		f.reader.Close()
-		f.fs.view.Budget().Borrow(-f.reader.Footprint())
 	}
 	return nil
 }

@@ -110,7 +110,6 @@ func (f *FS) OpenContext(ctx context.Context, name string) (*File, error) {
 	file.info = f.describe(name, entry)
 	if file.reader != nil {
 		file.info.modified, file.generation = file.reader.AsOf, entry.Generation
-		f.view.Budget().Borrow(file.reader.Footprint())
 	}
 	return file, nil
 }

@@ -14,7 +14,7 @@ import (
 type logFlags struct {
 	file  string
 	level logLevel
-	// serving is set for a mount. Other commands print their failures, which the log need not repeat.
+	// serving is set for a mount or a server. Other commands print their failures, which the log need not repeat.
 	serving bool
 }
 

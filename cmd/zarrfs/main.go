@@ -66,11 +66,13 @@ func newRootCommand() *cobra.Command {
 		Long: `zarrfs shows a Zarr store as ordinary, read-only files: each array as raw bytes, NumPy, NetCDF-4,
 TIFF and more, decoded as it is read.
 
-A SOURCE is a directory, a .zip, a kerchunk reference file, or an s3://, gs://, az:// or http(s)://
-URL of any of these. The exit status is 0 when done, 1 after a failure and 2 for wrong usage.`,
+A SOURCE is a directory, a .zip, a kerchunk reference file, an Icechunk repository, or an s3://,
+gs://, az:// or http(s):// URL of any of these. The exit status is 0 when done, 1 after a failure
+and 2 for wrong usage.`,
 		Example: `  zarrfs info weather.zarr
   zarrfs mount weather.zarr mnt
   zarrfs run weather.zarr -- ncdump -h {}/data.nc
+  zarrfs serve weather.zarr
   zarrfs cat weather.zarr temperature/data.npy > temperature.npy`,
 		Version:           version,
 		SilenceErrors:     true,
@@ -81,7 +83,7 @@ URL of any of these. The exit status is 0 when done, 1 after a failure and 2 for
 			return exitStatus(statusUsage)
 		},
 	}
-	root.AddCommand(newMountCommand(), newUnmountCommand(), newRunCommand(), newCatCommand(), newInfoCommand(),
-		newVerifyCommand(), newManCommand())
+	root.AddCommand(newMountCommand(), newUnmountCommand(), newRunCommand(), newServeCommand(), newCatCommand(),
+		newInfoCommand(), newVerifyCommand(), newManCommand())
 	return root
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 	"path/filepath"
 )
 
@@ -72,16 +71,4 @@ func (w *workload) libraryJob(task, file, order string) job {
 		},
 		check: func(string) error { return w.expect(order, sum) },
 	}
-}
-
-func (w *workload) cat() (float64, error) {
-	b := w.bench
-	seconds, err := b.median(func() (float64, error) { return b.execute(nil, b.binary, "cat", w.store, rawFile) })
-	if err != nil {
-		return 0, err
-	}
-	return seconds, w.checkExtractor(func(out io.Writer, _ string) error {
-		_, err := b.execute(out, b.binary, "cat", w.store, rawFile)
-		return err
-	}, "", "whole")
 }

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/zarrfs/zarrfs"
+	"github.com/zarrfs/zarrfs/integration/harness"
+)
+
+func serverSpeed(b *bench) {
+	t := b.table("First read over HTTP: `curl` of data.raw from a new `zarrfs serve`, against `zarrfs cat`, both into /dev/null",
+		"curl", "cat", "Share of the speed of cat", "Ratio to tensorstore")
+	for _, name := range sixStores {
+		t.workloadRow("serve/"+name, name, func(w *workload) ([]string, error) {
+			served, curlErr := w.timeAndCheck(w.curl)
+			written, catErr := w.cat()
+			theirs, theirErr := w.tensorstoreBest()
+			return []string{number(served), number(written), atLeast(written/served, 0.8), number(theirs / served)}, errors.Join(curlErr, catErr, theirErr)
+		})
+	}
+}
+
+func packageSpeed(b *bench) {
+	t := b.table("First read through the Go package: `Open`, and `io.Copy` of data.raw", "zarrfs", "tensorstore", "Ratio")
+	speeds := ratios{name: "against tensorstore", eachBar: 0.8, meanBar: 1.25}
+	for _, name := range sixStores {
+		t.workloadRow("package/"+name, name, func(w *workload) ([]string, error) {
+			ours, ourErr := w.timeAndCheck(w.copyInProcess)
+			theirs, theirErr := w.tensorstoreBest()
+			if err := errors.Join(ourErr, theirErr); err != nil {
+				return nil, err
+			}
+			return []string{number(ours), number(theirs), speeds.add(theirs, ours)}, nil
+		})
+	}
+	speeds.printMean()
+}
+
+// timeAndCheck times a way to write all of data.raw, for which a nil writer stands for nowhere, and then checks its bytes.
+func (w *workload) timeAndCheck(write func(io.Writer) (seconds float64, err error)) (float64, error) {
+	seconds, err := w.bench.median(func() (float64, error) { return write(nil) })
+	if err != nil {
+		return 0, err
+	}
+	return seconds, w.checkExtractor(func(out io.Writer, _ string) error {
+		_, err := write(out)
+		return err
+	}, "", "whole")
+}
+
+func (w *workload) cat() (float64, error) {
+	return w.timeAndCheck(func(out io.Writer) (float64, error) {
+		return w.bench.execute(out, w.bench.binary, "cat", w.store, rawFile)
+	})
+}
+
+func (w *workload) curl(out io.Writer) (float64, error) {
+	server, err := harness.StartServer(w.bench.command(w.bench.binary, "serve", w.store))
+	if err != nil {
+		return 0, err
+	}
+	seconds, err := w.bench.execute(out, "curl", "--silent", "--show-error", "--fail", server.URL+rawFile)
+	return seconds, errors.Join(err, server.Stop())
+}
+
+// copyInProcess times the checkout's code, whatever -binary says.
+func (w *workload) copyInProcess(out io.Writer) (float64, error) {
+	if out == nil {
+		out = io.Discard
+	}
+	return clock(func() error {
+		files, err := zarrfs.Open(w.bench.ctx, zarrfs.Options{}, w.store)
+		if err != nil {
+			return err
+		}
+		defer files.Close()
+		file, err := files.Open(rawFile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = io.Copy(out, file)
+		return err
+	})
+}
