@@ -70,10 +70,15 @@ type Span struct {
 	Start, Step int64
 	// Of is the length of the stored axis.
 	Of int64
+
+	// picked is nil unless a selection has put the axis together from several runs. Start and Step then count in those.
+	picked *Pick
 }
 
-// IsCut reports whether a selection has left out any of the axis.
-func (a Axis) IsCut() bool { return a.Length != a.Stored.Of || a.Stored.Start != 0 }
+// IsCut reports whether a selection has left out or moved any of the axis.
+func (a Axis) IsCut() bool {
+	return a.Length != a.Stored.Of || a.Stored.Start != 0 || a.Stored.IsPicked()
+}
 
 // Time says how the axis's coordinates stand for dates; it is nil if they do not.
 func (a Axis) Time() *cftime.Encoding {

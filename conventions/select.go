@@ -1,8 +1,10 @@
 package conventions
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/zarrfs/zarrfs/zarrcore"
 )
@@ -46,6 +48,11 @@ func (m *Model) Transpose(order []int) *Model {
 		result.Axes[i] = m.Axes[old]
 	}
 	return &result
+}
+
+// Label is what selections and tables call an axis: its name, or else its role's letter, or else dim_0, dim_1 and so on.
+func (a Axis) Label() string {
+	return cmp.Or(a.Name, [...]string{"", "x", "y", "z", "t", "c"}[a.Role], "dim_"+strconv.Itoa(a.Stored.Axis))
 }
 
 // cut keeps the axis even if the slice drops it, so a dropped axis has a coordinate of length 1.

@@ -41,7 +41,7 @@ func (v *View) makeEvictable(ctx context.Context, b *built, s *snapshot, prepare
 		if err != nil {
 			return nil, err
 		}
-		again, err := v.layOut(ctx, r, zarrcore.NewReadSet(), zap.NewNop())
+		again, err := v.layOut(ctx, r, zap.NewNop())
 		if err == nil && (r.fingerprint != fingerprint || again.Size() != size || !content.Revalidate(ctx, time.Now())) {
 			err = fmt.Errorf("what the file was laid out from has changed: %w", zarrcore.ErrStale)
 		}

@@ -31,6 +31,7 @@ const (
 
 const (
 	extensionNetCDF = "nc"
+	extensionCSV    = "csv"
 	extensionSlide  = "slide.tif"
 	treeFile        = "tree.nc"
 	listAll         = "all"
@@ -39,8 +40,10 @@ const (
 // format is one way to show a whole array, as data.EXTENSION.
 type format struct {
 	extension string
-	listed    bool // by default
-	readsAll  bool // its size or header depends on every value
+	// takes says in words what fits.
+	takes    string
+	listed   bool // by default
+	readsAll bool // its size or header depends on every value
 	// valuesOnly is set for a format that holds nothing of the model, which then need not be read.
 	valuesOnly bool
 	fits       func(dataset.Variable) bool
@@ -58,32 +61,37 @@ func described(fits func(*meta.Description) bool) func(dataset.Variable) bool {
 	return func(v dataset.Variable) bool { return fits(&v.Array.Description) }
 }
 
+const (
+	takesFixedSize = "the format takes elements of a fixed size"
+	takesNetCDF    = "NetCDF takes numbers, times and text, on at most 32 axes"
+)
+
 var formats = []format{
-	{extension: "raw", valuesOnly: true, listed: true, fits: described(fixedSize), build: func(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
+	{extension: "raw", takes: takesFixedSize, valuesOnly: true, listed: true, fits: described(fixedSize), build: func(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
 		return layout.Whole(v.Array), nil
 	}},
-	{extension: "F.raw", valuesOnly: true, fits: described(fixedSize), build: func(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
+	{extension: "F.raw", takes: takesFixedSize, valuesOnly: true, fits: described(fixedSize), build: func(_ dataset.Context, v dataset.Variable) (layout.Layout, error) {
 		return layout.Whole(v.Array.Reversed()), nil
 	}},
-	{extension: "npy", valuesOnly: true, listed: true, fits: described(npy.Fits), build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
+	{extension: "npy", takes: takesFixedSize, valuesOnly: true, listed: true, fits: described(npy.Fits), build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 		return npy.Build(c, v, false)
 	}},
-	{extension: "F.npy", valuesOnly: true, fits: described(npy.Fits), build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
+	{extension: "F.npy", takes: takesFixedSize, valuesOnly: true, fits: described(npy.Fits), build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 		return npy.Build(c, v, true)
 	}},
-	{extension: "jsonl", valuesOnly: true, listed: true, readsAll: true, fits: described(jsonl.Fits), build: jsonl.Build},
-	{extension: extensionNetCDF, listed: true, fits: described(netcdf.Fits), build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
+	{extension: "jsonl", takes: jsonl.Takes, valuesOnly: true, listed: true, readsAll: true, fits: described(jsonl.Fits), build: jsonl.Build},
+	{extension: extensionNetCDF, takes: takesNetCDF, listed: true, fits: described(netcdf.Fits), build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 		return netcdf.Build(c, v.WithCompanions())
 	}},
-	{extension: "tif", listed: true, fits: described(tiff.Fits), build: tiff.Build},
-	{extension: extensionGeoTIFF, listed: true, fits: described(fixedSize), offered: tiff.HasGeo, build: tiff.BuildGeo},
-	pyramidFormat("ome.tif", described(tiff.FitsOME), tiff.BuildOME),
-	pyramidFormat(extensionSlide, tiff.FitsSlide, tiff.BuildSlide),
-	{extension: "nii", fits: nifti.Fits, objection: arrange.CheckOrientation, build: nifti.Build},
-	{extension: "mrc", fits: mrc.Fits, objection: mrc.CheckOrientation, build: mrc.Build},
-	{extension: "nrrd", fits: nrrd.Fits, objection: arrange.CheckOrientation, build: nrrd.Build},
-	{extension: "csv", valuesOnly: true, readsAll: true, fits: described(csv.Fits), build: csv.Build},
-	{extension: "png", readsAll: true, fits: png.Fits, build: png.Build},
+	{extension: "tif", takes: tiff.Takes, listed: true, fits: described(tiff.Fits), build: tiff.Build},
+	{extension: extensionGeoTIFF, takes: takesFixedSize, listed: true, fits: described(fixedSize), offered: tiff.HasGeo, build: tiff.BuildGeo},
+	pyramidFormat("ome.tif", tiff.TakesOME, described(tiff.FitsOME), tiff.BuildOME),
+	pyramidFormat(extensionSlide, tiff.TakesSlide, tiff.FitsSlide, tiff.BuildSlide),
+	{extension: "nii", takes: nifti.Takes, fits: nifti.Fits, objection: arrange.CheckOrientation, build: nifti.Build},
+	{extension: "mrc", takes: mrc.Takes, fits: mrc.Fits, objection: mrc.CheckOrientation, build: mrc.Build},
+	{extension: "nrrd", takes: nrrd.Takes, fits: nrrd.Fits, objection: arrange.CheckOrientation, build: nrrd.Build},
+	{extension: extensionCSV, takes: csv.Takes, valuesOnly: true, readsAll: true, fits: described(csv.Fits), build: csv.Build},
+	{extension: "png", takes: png.Takes, readsAll: true, fits: png.Fits, build: png.Build},
 }
 
 func fixedSize(d *meta.Description) bool { return !d.Type.Variable() }
@@ -92,13 +100,13 @@ func (f format) fileName() string { return "data." + f.extension }
 
 // CheckList fails if a name is not one that Options.List takes.
 func CheckList(names []string) error {
-	known := []string{listAll, treeFile}
+	known := []string{listAll, treeFile, tableFile}
 	for _, f := range formats {
 		known = append(known, f.extension)
 	}
 	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("unknown format %q; choose from %s", name, strings.Join(known, ", "))
+		if !slices.Contains(known, name) && !isEachName(name) {
+			return fmt.Errorf("unknown format %q; choose from %s, or a folder such as each.tif", name, strings.Join(known, ", "))
 		}
 	}
 	return nil
@@ -129,12 +137,12 @@ func (v *View) arrayFiles(ctx context.Context, at place, onlyListed bool) (names
 	return names
 }
 
-// dataName is a name such as data@0:10.F.npy or tree.nc, taken apart.
+// dataName is a name such as data@0:10.F.npy, tree.nc, table.csv or each@month.nc, taken apart.
 type dataName struct {
 	format
-	subgroups bool
-	selected  bool
-	selection string
+	subgroups, table, folder bool
+	selected                 bool
+	selection                string
 }
 
 func parseDataName(name string) (parsed dataName, ok bool) {
@@ -144,7 +152,15 @@ func parseDataName(name string) (parsed dataName, ok bool) {
 			parsed.format, stem = f, rest
 		}
 	}
+	if rest, found := strings.CutSuffix(name, "."+tableFile); found && strings.HasPrefix(name, "each") {
+		parsed.table, stem = true, rest
+	}
 	stem, parsed.selection, parsed.selected = strings.Cut(stem, "@")
 	parsed.subgroups = stem == "tree" && parsed.extension == extensionNetCDF
-	return parsed, stem == "data" || parsed.subgroups
+	parsed.folder = stem == "each" && (parsed.selection != "" || !parsed.selected) && !strings.Contains(name, "/")
+	if stem == "table" && parsed.extension == extensionCSV {
+		parsed.table = true
+	}
+	parsed.valuesOnly = parsed.valuesOnly && !parsed.table
+	return parsed, stem == "data" || parsed.subgroups || parsed.folder || stem == "table" && parsed.table
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -35,6 +34,7 @@ func (v *View) listGroup(ctx context.Context, at place, emit func(Name) bool) er
 		}
 	}
 	var children []string
+	asked := v.askedNames(ctx, at)
 	complete := true
 	for entry, err := range tree.Entries(ctx, v.tree, at.path) {
 		if errors.Is(err, store.ErrCannotList) {
@@ -51,6 +51,7 @@ func (v *View) listGroup(ctx context.Context, at place, emit func(Name) bool) er
 			return nil
 		}
 		ours = slices.DeleteFunc(ours, func(file string) bool { return file == name })
+		asked = slices.DeleteFunc(asked, func(file Name) bool { return file.Name == name })
 		if entry.Folder && len(children) <= maxListedChildren {
 			children = append(children, name)
 		}
@@ -62,6 +63,9 @@ func (v *View) listGroup(ctx context.Context, at place, emit func(Name) bool) er
 			continue
 		}
 		emit(Name{Name: name})
+	}
+	for _, name := range asked {
+		emit(name)
 	}
 	return nil
 }
@@ -93,33 +97,22 @@ func (v *View) groupFiles(ctx context.Context, at place) []string {
 	return names
 }
 
-func (v *View) groupRecipe(ctx context.Context, at place, name dataName, cut *selection.Selection) (*recipe, error) {
-	switch {
-	case name.buildPyramid != nil:
-		return v.pyramidRecipe(ctx, at, name.format, cut)
-	case name.extension == extensionGeoTIFF:
-		return v.mapRecipe(ctx, at, cut)
-	case name.extension != extensionNetCDF:
-		return nil, fs.ErrNotExist
-	}
-	r, depth := v.modelRecipe(at.Node), 0
+// netCDFSubject is a group's arrays with their companions, and for tree.nc its subgroups.
+func (v *View) netCDFSubject(ctx context.Context, at place, name dataName, r *recipe) (subject, error) {
+	depth := 0
 	if name.subgroups {
 		depth = maxGroupDepth
 	}
 	group, err := v.gather(ctx, member{Node: at.Node}, at.path, depth, r)
 	if err != nil {
-		return nil, err
+		return subject{}, err
 	}
 	addCompanions(group, func(companion string) bool {
 		return tree.Parent(companion) == at.path || name.subgroups && (at.path == "" || strings.HasPrefix(companion, at.path+"/"))
 	})
-	if cut != nil {
-		if group, err = cut.Apply(group); err != nil {
-			return nil, refusal{err}
-		}
-	}
-	r.build = func(c dataset.Context) (layout.Layout, error) { return netcdf.Build(c, group) }
-	return r, nil
+	return subject{selection.Subject{Group: group}, func(s selection.Subject) (builder, error) {
+		return func(c dataset.Context) (layout.Layout, error) { return netcdf.Build(c, s.Group) }, nil
+	}}, nil
 }
 
 // addCompanions gives each group the arrays that its variables need from outside the file.

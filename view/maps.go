@@ -21,20 +21,14 @@ const (
 	mapFile          = "data." + extensionGeoTIFF
 )
 
-// mapRecipe is the GeoTIFF of a multiscale group.
-func (v *View) mapRecipe(ctx context.Context, at place, cut *selection.Selection) (*recipe, error) {
-	r := v.modelRecipe(at.Node)
+// mapSubject is the levels of a multiscale group, for its GeoTIFF.
+func (v *View) mapSubject(ctx context.Context, at place, r *recipe) (subject, error) {
 	levels, err := v.mapLevels(ctx, at, r)
-	if err != nil {
-		return nil, err
-	}
-	if cut != nil {
-		if levels, err = cut.Apply(levels); err != nil {
-			return nil, refusal{err}
-		}
-	}
-	r.build = func(c dataset.Context) (layout.Layout, error) { return tiff.BuildGeoPyramid(c, levels.Groups) }
-	return r, nil
+	return subject{selection.Subject{Group: levels}, func(s selection.Subject) (builder, error) { return showMap(s.Groups), nil }}, err
+}
+
+func showMap(levels []*dataset.Group) builder {
+	return func(c dataset.Context) (layout.Layout, error) { return tiff.BuildGeoPyramid(c, levels) }
 }
 
 // offersMap reports whether a group has a GeoTIFF.

@@ -32,7 +32,7 @@ func (v *View) levelProblems(ctx context.Context, at place, r *recipe) (s conven
 	if len(conventions.MapLevels(at.Attributes)) > 0 {
 		_, err = v.mapLevels(ctx, at, r)
 	} else {
-		_, _, err = readPyramid(ctx, at, r, nil)
+		_, _, err = readPyramid(ctx, at, r)
 	}
 	if refused, ok := errors.AsType[refusal](err); ok {
 		s.Problems = []string{refused.reason.Error()}

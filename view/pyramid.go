@@ -17,15 +17,15 @@ import (
 type pyramidBuilder func(c dataset.Context, name string, levels []dataset.Variable) (layout.Layout, error)
 
 // pyramidFormat is a format that shows all levels on a pyramid's group, and one on an array.
-func pyramidFormat(extension string, fits func(dataset.Variable) bool, build pyramidBuilder) format {
-	return format{extension: extension, fits: fits, buildPyramid: build, build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
+func pyramidFormat(extension, takes string, fits func(dataset.Variable) bool, build pyramidBuilder) format {
+	return format{extension: extension, takes: takes, fits: fits, buildPyramid: build, build: func(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 		return build(c, v.Name, []dataset.Variable{v})
 	}}
 }
 
 // pyramidFiles names the files of a group that show it as a pyramid.
 func (v *View) pyramidFiles(ctx context.Context, at place) (names []string) {
-	_, levels, err := readPyramid(ctx, at, v.modelRecipe(at.Node), nil)
+	_, levels, err := readPyramid(ctx, at, v.modelRecipe(at.Node))
 	for _, f := range formats {
 		if err == nil && f.buildPyramid != nil && f.checkLevels(levels) == nil {
 			names = append(names, f.fileName())
@@ -34,31 +34,50 @@ func (v *View) pyramidFiles(ctx context.Context, at place) (names []string) {
 	return names
 }
 
-func (v *View) pyramidRecipe(ctx context.Context, at place, f format, cut *selection.Selection) (*recipe, error) {
-	r := v.modelRecipe(at.Node)
-	name, levels, err := readPyramid(ctx, at, r, cut)
+// levelsSubject is the levels of a multiscale group. A format that has no levels shows a selection of an image's finest.
+// For any other group it gives fs.ErrNotExist.
+func (v *View) levelsSubject(ctx context.Context, at place, name dataName, r *recipe) (subject, error) {
+	if name.extension == extensionGeoTIFF && (!name.selected || len(conventions.MapLevels(at.Attributes)) > 0) {
+		return v.mapSubject(ctx, at, r)
+	}
+	if name.buildPyramid == nil && !name.selected && !name.folder && !name.table {
+		return subject{}, fs.ErrNotExist
+	}
+	image, levels, err := readPyramid(ctx, at, r)
 	if err != nil {
-		return nil, err
+		return subject{}, err
 	}
-	if err := f.checkLevels(levels); err != nil {
-		return nil, refusal{err}
+	if name.buildPyramid == nil {
+		levels[0].Name = at.variableName()
+		return arraySubject(name, levels[0]), nil
 	}
-	r.build = func(c dataset.Context) (layout.Layout, error) { return f.buildPyramid(c, name, levels) }
-	return r, nil
+	whole := selection.Subject{Group: &dataset.Group{Variables: levels}, Positional: true}
+	return subject{whole, func(s selection.Subject) (builder, error) {
+		var shown []dataset.Variable
+		for _, level := range s.Variables {
+			if err := checkCutAxes(level.Model, levels); err != nil {
+				return nil, err
+			}
+			shown = append(shown, level.Interpreted())
+		}
+		return func(c dataset.Context) (layout.Layout, error) { return name.buildPyramid(c, image, shown) }, name.checkLevels(shown)
+	}}, nil
 }
 
 func (f format) checkLevels(levels []dataset.Variable) error {
 	for _, level := range levels {
 		a, finest := level.Array, levels[0].Array
-		if !f.fits(level) || !a.Type.Equal(finest.Type) || len(a.Shape) != len(finest.Shape) {
-			return fmt.Errorf("the level %q, of %s with shape %v, does not fit the format or the first level", level.Name, a.Type, a.Shape)
+		if _, err := f.show(level); err != nil {
+			return fmt.Errorf("the level %q: %w", level.Name, err)
+		} else if !a.Type.Equal(finest.Type) || len(a.Shape) != len(finest.Shape) {
+			return fmt.Errorf("the level %q, of %s with shape %v, does not fit the first level", level.Name, a.Type, a.Shape)
 		}
 	}
 	return nil
 }
 
-// readPyramid gives the levels of a group, each cut by a selection, which may be nil.
-func readPyramid(ctx context.Context, at place, r *recipe, cut *selection.Selection) (name string, levels []dataset.Variable, err error) {
+// readPyramid gives the levels of an image's group.
+func readPyramid(ctx context.Context, at place, r *recipe) (name string, levels []dataset.Variable, err error) {
 	pyramid, err := r.models.Pyramid(ctx, at.member())
 	if _, unusable := errors.AsType[*conventions.UnusableError](err); unusable {
 		return "", nil, refusal{err}
@@ -68,28 +87,19 @@ func readPyramid(ctx context.Context, at place, r *recipe, cut *selection.Select
 		return "", nil, fs.ErrNotExist
 	}
 	for _, level := range pyramid.Levels {
-		shown := dataset.NewVariable(level.Path, level.Array, level.Model)
-		if cut != nil {
-			if shown, err = cut.Variable(shown); err == nil {
-				err = checkCutAxes(level.Model, shown.Model, pyramid.Levels)
-			}
-			if err != nil {
-				return "", nil, refusal{err}
-			}
-		}
-		levels = append(levels, shown.Interpreted())
+		levels = append(levels, dataset.NewVariable(level.Path, level.Array, level.Model))
 	}
 	return pyramid.Name, levels, nil
 }
 
 // checkCutAxes fails if a selection has cut an axis on which the levels differ, where an index means another place in each.
-func checkCutAxes(whole, cut *conventions.Model, levels []conventions.Level) error {
+func checkCutAxes(cut *conventions.Model, levels []dataset.Variable) error {
 	for _, a := range slices.Concat(cut.Axes, cut.Dropped) {
 		axis := a.Stored.Axis
-		differs := func(level conventions.Level) bool {
-			return axis >= len(level.Model.Axes) || level.Model.Axes[axis].Length != whole.Axes[axis].Length
+		differs := func(level dataset.Variable) bool {
+			return axis >= len(level.Model.Axes) || level.Model.Axes[axis].Length != a.Stored.Of
 		}
-		if a.Length != whole.Axes[axis].Length && slices.ContainsFunc(levels, differs) {
+		if a.IsCut() && slices.ContainsFunc(levels, differs) {
 			return fmt.Errorf("the levels of the pyramid differ along axis %d (%q); select from one level's directory", axis, a.Name)
 		}
 	}

@@ -26,6 +26,8 @@ type recipe struct {
 	build       func(dataset.Context) (layout.Layout, error)
 	// models adds what it reads to the recipe. It is nil for a file that is made from one node.
 	models *conventions.Reader
+	// content records the values that the layout rests on, such as the coordinates in which a selection was looked up.
+	content *zarrcore.ReadSet
 }
 
 var recipeSeed = maphash.MakeSeed()
@@ -39,6 +41,14 @@ func (v *View) modelRecipe(from *tree.Node) *recipe {
 	r := newRecipe(from)
 	r.models = conventions.NewReader(v.tree, r.uses)
 	return r
+}
+
+// reading is for the values that a recipe rests on.
+func (v *View) reading(ctx context.Context, r *recipe) *zarrcore.Reading {
+	if r.content == nil {
+		r.content = zarrcore.NewReadSet()
+	}
+	return zarrcore.NewReader(r.content).Reading(allowance.NewContext(ctx, v.Budget()))
 }
 
 // uses adds an input to those that the file is made from.
@@ -116,10 +126,10 @@ var errFileTooLarge = errors.New("it would pass the limit of 2^63-1 bytes for a 
 
 func (v *View) build(ctx context.Context, r *recipe) (*built, error) {
 	const retryAfter = 200 * time.Millisecond
-	b := &built{generation: r.fingerprint, fingerprint: r.fingerprint, footprint: r.footprint, content: zarrcore.NewReadSet()}
+	b := &built{generation: r.fingerprint, fingerprint: r.fingerprint, footprint: r.footprint}
 	var err error
-	b.layout, err = v.layOut(ctx, r, b.content, v.Log)
-	switch {
+	b.layout, err = v.layOut(ctx, r, v.Log)
+	switch b.content = r.content; {
 	case errors.Is(err, layout.ErrUnfit):
 		return nil, refusal{err}
 	case errors.Is(err, layout.ErrTooLarge): // Finding that out was dear, and it holds until the values change.
@@ -136,11 +146,11 @@ func (v *View) build(ctx context.Context, r *recipe) (*built, error) {
 	return b, nil
 }
 
-// layOut follows a recipe once there is memory for that, and records the values that it reads in content.
-func (v *View) layOut(ctx context.Context, r *recipe, content *zarrcore.ReadSet, log *zap.Logger) (l layout.Layout, err error) {
+// layOut follows a recipe once there is memory for that.
+func (v *View) layOut(ctx context.Context, r *recipe, log *zap.Logger) (l layout.Layout, err error) {
 	const memoryPerByte = 2 // Headers are made in parts, and then joined.
+	reading := v.reading(ctx, r)
 	err = v.Budget().Building.Do(ctx, memoryPerByte*r.footprint, func() (err error) {
-		reading := zarrcore.NewReader(content).Reading(allowance.NewContext(ctx, v.Budget()))
 		l, err = r.build(dataset.Context{Reading: reading, Limit: v.Budget().Memory, Log: log})
 		return err
 	})

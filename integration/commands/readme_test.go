@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"image/png"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,7 +34,13 @@ func TestReadmeCommands(t *testing.T) {
 	shell.Dir = t.TempDir()
 	t.Cleanup(func() { harness.Zarrfs(t, "unmount", "--lazy", filepath.Join(shell.Dir, "mnt")) })
 	must(t, os.Symlink(filepath.Join(harness.Root(), "examples"), filepath.Join(shell.Dir, "examples")))
-	wantWords(t, wantSuccess(t, harness.Capture(t, shell)), "data.nc")
+	// The temperature is xarray's for that date and place.
+	wantWords(t, wantSuccess(t, harness.Capture(t, shell)), "data.nc", "time,lat,lon,temperature\n", "2024-07-01,55,15,18.5\n")
+	wantWords(t, string(harness.ReadFile(t, filepath.Join(shell.Dir, "july.nc"))), "\x89HDF")
+	picture, err := png.DecodeConfig(harness.Open(t, filepath.Join(shell.Dir, "nuclei.png")))
+	if err != nil || picture.Width != 128 || picture.Height != 96 {
+		t.Errorf("nuclei.png is %+v, %v", picture, err)
+	}
 }
 
 func inCheckout(t *testing.T, script string, args ...string) string {

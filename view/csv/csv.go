@@ -9,6 +9,9 @@ import (
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
 )
 
+// Takes says in words what fits.
+const Takes = "CSV takes numbers on at most 2 axes"
+
 // Fits reports whether an array has a data.csv.
 func Fits(d *meta.Description) bool {
 	_, ok := sample.Encode(d.Type, sample.Numbers)
@@ -19,7 +22,7 @@ func Fits(d *meta.Description) bool {
 // whole array, to learn the size.
 func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	if !Fits(&v.Array.Description) {
-		return nil, sample.Unfit(v.Array, "CSV takes numbers on at most 2 axes")
+		return nil, sample.Unfit(v.Array, Takes)
 	}
 	const digitAndSeparator = 2
 	encoding, _ := sample.Encode(v.Array.Type, sample.Numbers)

@@ -32,6 +32,15 @@ func (v Variable) Select(cuts []zarrcore.Slice) Variable {
 	return v
 }
 
+// Pick keeps several runs of one axis, which no selection has cut yet.
+func (v Variable) Pick(axis int, p conventions.Pick) (Variable, error) {
+	a, m, err := v.Model.Pick(v.Name, v.Array, axis, p)
+	if err != nil {
+		return Variable{}, err
+	}
+	return NewVariable(v.Name, a, m), nil
+}
+
 // Transpose permutes the axes of the array and its model: new axis i is old axis order[i].
 func (v Variable) Transpose(order []int) Variable {
 	v.Array, v.Model = v.Array.Transpose(order), v.Model.Transpose(order)

@@ -20,6 +20,9 @@ const (
 	shortestLine = int64(len("\"\"\n"))
 )
 
+// Takes says in words what fits.
+const Takes = "JSON Lines takes strings and bytes of variable length"
+
 // Fits reports whether an array has a data.jsonl.
 func Fits(d *meta.Description) bool { return d.Type.Variable() }
 
@@ -27,7 +30,7 @@ func Fits(d *meta.Description) bool { return d.Type.Variable() }
 func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	a := v.Array
 	if !Fits(&a.Description) {
-		return nil, sample.Unfit(a, "JSON Lines takes strings and bytes of variable length")
+		return nil, sample.Unfit(a, Takes)
 	}
 	lines, ok := strided.Elements(a.Shape)
 	if !ok || lines > c.Limit/shortestLine {

@@ -46,6 +46,9 @@ var format = sample.Format[int32]{
 	Types: modes, LeastRank: 2, MostRank: 4, Longest: math.MaxInt32, Takes: "MRC takes integers of up to 16 bits, floats of up to 32 and complex64",
 }
 
+// Takes says in words what fits.
+var Takes = format.String() + ", with at most 2^31-1 planes"
+
 // Fits reports whether an array has a data.mrc.
 func Fits(v dataset.Variable) bool {
 	return format.Fits(&v.Array.Description) && sections(v.Model) <= math.MaxInt32
@@ -80,7 +83,7 @@ func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	slices.Reverse(shape)
 	planes, ok := strided.Elements(shape[2:])
 	if !ok || planes > math.MaxInt32 {
-		return nil, sample.Unfit(v.Array, "MRC takes at most 2^31-1 planes")
+		return nil, sample.Unfit(v.Array, Takes)
 	}
 	h := header{
 		Size: [3]int32{int32(shape[0]), int32(shape[1]), int32(planes)},

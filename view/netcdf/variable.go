@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/view/dataset"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/view/netcdf/hdf5"
@@ -89,13 +90,23 @@ func (b *builder) store(v *variable) (err error) {
 			d.Chunks, slots = v.withInnerAxis(chunks), chunks.Block
 		}
 		d.Content, err = b.textContent(v, slots)
-	case growing || !isRowMajor(shape, v.Array.ChunkShape, v.elementSize()):
+	case growing && v.isSmallSelection():
+		chunks := planRows(shape, v.elementSize())
+		d.Chunks, d.Content = v.withInnerAxis(chunks), hdf5.Items(chunks.Arrange(shape, v.elementSize(), v.elements))
+	case growing || !v.isSmallSelection() && !isRowMajor(shape, v.Array.ChunkShape, v.elementSize()):
 		chunks := planChunks(shape, v.Array.ChunkShape, v.elementSize())
 		d.Chunks, d.Content = v.withInnerAxis(chunks), hdf5.Items(chunks.Arrange(shape, v.elementSize(), v.elements))
 	default:
 		d.Content = hdf5.Items(v.elements(zarrcore.Whole(shape)))
 	}
 	return err
+}
+
+// isSmallSelection tells a variable that is better off without the store's chunks, whose padding could make it several
+// times its size. It will most likely be read whole.
+func (v *variable) isSmallSelection() bool {
+	size := hdf5.Bytes(v.Array.Shape, v.elementSize())
+	return 0 <= size && size <= hdf5.LittleContent && slices.ContainsFunc(slices.Concat(v.Model.Axes, v.Model.Dropped), conventions.Axis.IsCut)
 }
 
 func (v *variable) elements(box zarrcore.Box) layout.Layout {

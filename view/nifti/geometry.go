@@ -68,8 +68,10 @@ func followSelection(h *niftiheader.Header, m *conventions.Model, frame arrange.
 		}
 	}
 	if t, ok := m.Find(conventions.RoleTime); ok && stored.Dim[0] > timePlace {
-		h.Toffset += float64(t.Stored.Start) * h.Pixdim[1+timePlace]
-		h.Pixdim[1+timePlace] *= float64(t.Stored.Step)
+		h.Toffset += float64(t.Stored.At(0)) * h.Pixdim[1+timePlace]
+		if h.Pixdim[1+timePlace] *= float64(t.Stored.Step); t.Stored.IsPicked() {
+			h.Pixdim[1+timePlace] = 0 // The volumes are no longer evenly spaced.
+		}
 	}
 	// The order in which the slices were acquired is that of the whole volume.
 	for place := range timePlace {

@@ -29,6 +29,9 @@ var format = sample.Format[int16]{
 	Types: typeCodes, LeastRank: 1, MostRank: mostAxes, Longest: math.MaxInt64, Takes: "NIfTI takes numbers",
 }
 
+// Takes says in words what fits.
+var Takes = format.String() + ", of which the first five are space, time and channel"
+
 // Fits reports whether an array has a data.nii.
 func Fits(v dataset.Variable) bool {
 	return format.Fits(&v.Array.Description) && len(places(v.Model)) <= mostAxes
@@ -51,7 +54,7 @@ func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	}
 	order := places(m)
 	if len(order) > mostAxes {
-		return nil, sample.Unfit(v.Array, "NIfTI takes at most seven axes, of which the first five are space, time and channel")
+		return nil, sample.Unfit(v.Array, Takes)
 	}
 	h := &niftiheader.Header{Fields: niftiheader.Fields{Pixdim: [8]float64{1, 1, 1, 1, 1, 1, 1, 1}}}
 	if m.NIfTI != nil {

@@ -29,6 +29,9 @@ var format = sample.Format[string]{
 	Types: typeNames, LeastRank: 1, MostRank: 16, Longest: math.MaxInt64, Takes: "NRRD takes real numbers",
 }
 
+// Takes says in words what fits.
+var Takes = format.String()
+
 // Fits reports whether an array has a data.nrrd.
 func Fits(v dataset.Variable) bool { return format.Fits(&v.Array.Description) }
 

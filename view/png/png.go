@@ -33,6 +33,9 @@ func realNumbers() map[string]sample.Number {
 // stored block.
 const runLength = 12 << 10
 
+// Takes says in words what fits.
+const Takes = "PNG takes one plane of real numbers, grey or in colour"
+
 // Fits reports whether an array has a data.png.
 func Fits(v dataset.Variable) bool {
 	order, pixelAxes := axisOrder(v)
@@ -62,7 +65,7 @@ func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 		return nil, err
 	}
 	if !Fits(v) {
-		return nil, sample.Unfit(v.Array, "PNG takes one plane")
+		return nil, sample.Unfit(v.Array, Takes)
 	}
 	order, _ := axisOrder(v)
 	pixels := v.Array.Transpose(order)

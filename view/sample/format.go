@@ -2,6 +2,7 @@ package sample
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/zarrfs/zarrfs/view/layout"
@@ -24,10 +25,19 @@ func (f Format[Code]) Fits(d *meta.Description) bool {
 	return ok && f.LeastRank <= len(d.Shape) && len(d.Shape) <= f.MostRank && !slices.ContainsFunc(d.Shape, unfit)
 }
 
+// String says in words which arrays the format holds.
+func (f Format[Code]) String() string {
+	lengths := "that are not empty"
+	if f.Longest < math.MaxInt64 {
+		lengths = fmt.Sprintf("of lengths from 1 to %d", f.Longest)
+	}
+	return fmt.Sprintf("%s on %d to %d axes %s", f.Takes, f.LeastRank, f.MostRank, lengths)
+}
+
 // Encoding says how the format stores an array, or why it cannot.
 func (f Format[Code]) Encoding(a *zarrcore.Array) (Encoding, error) {
 	if !f.Fits(&a.Description) {
-		return Encoding{}, Unfit(a, fmt.Sprintf("%s on %d to %d axes of lengths from 1 to %d", f.Takes, f.LeastRank, f.MostRank, f.Longest))
+		return Encoding{}, Unfit(a, f.String())
 	}
 	e, _ := Encode(a.Type, f.Types)
 	return e, nil

@@ -1,100 +1,84 @@
-// Package selection reads the part of a file name that cuts an array, such as "0:10,:,5" or
-// "time=0..24+lat=3", and applies it with NumPy's meaning.
+// Package selection reads the part of a file name that cuts an array or a group, such as "0:10,:,5" or
+// "t2m+time~2020-07+level=0..3", and applies it. Indices have NumPy's meaning, and values are looked up in the model's
+// coordinates. It also splits what is selected into the files of a folder.
 package selection
 
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
-// Selection is one term for each leading axis, or for each of some named dimensions.
-type Selection struct {
-	terms []term
-}
-
-// Named reports whether the selection goes by dimension name.
-func (s Selection) Named() bool {
-	return len(s.terms) > 0 && s.terms[0].name != ""
-}
-
-// A name may hold any character, separators included: it ends at the first "=" that a whole index follows.
-var (
-	namedTerm  = regexp.MustCompile(`(?s)^(.+?)=([-0-9:.]+)([,+]|$)`)
-	positional = regexp.MustCompile(`^[-0-9:.]+([,+]|$)`)
-	integer    = regexp.MustCompile(`^-?[0-9]+$`)
+// The marks between a term's name and its text.
+const (
+	byIndex = '='
+	byValue = '~'
 )
 
-var errMixed = errors.New("positions and dimension names cannot be mixed")
-
-// Parse reads what stands between "@" and the extension.
-func Parse(text string) (Selection, error) {
-	parse := parsePositional
-	if strings.Contains(text, "=") {
-		parse = parseNamed
-	}
-	terms, err := parse(text)
-	if err != nil {
-		return Selection{}, fmt.Errorf("selection %q: %w", text, err)
-	}
-	return Selection{terms}, nil
+// term is one part of a selection as it is written. A position has no name, and a bare name has no mark.
+type term struct {
+	name string
+	mark byte
+	text string
 }
 
-func parsePositional(text string) ([]term, error) {
-	var terms []term
+func (t term) String() string { return t.name + string(t.mark) + t.text }
+
+var (
+	positions = regexp.MustCompile(`^[-0-9:.,+]*$`)
+	errMixed  = errors.New("positions and dimension names cannot be mixed")
+)
+
+// parsePositions reads a selection that has a term for each leading axis.
+func parsePositions(text string) (terms []term) {
 	for index := range strings.SplitSeq(strings.ReplaceAll(text, "+", ","), ",") {
-		t, err := parseIndex(index)
-		if err != nil {
-			return nil, err
-		}
-		terms = append(terms, t)
+		terms = append(terms, term{mark: byIndex, text: index})
 	}
-	return terms, nil
+	return terms
 }
 
-func parseNamed(text string) ([]term, error) {
-	var terms []term
-	seen := map[string]bool{}
+// parseNamed splits a selection into its terms. One of the known dimensions may hold the selection's own characters
+// unescaped.
+func parseNamed(text string, dimensions []string) (terms []term, err error) {
 	for more := true; more; {
-		if positional.MatchString(text) {
-			return nil, errMixed
+		var t term
+		for _, name := range dimensions {
+			if len(name) > len(t.name) && (strings.HasPrefix(text, name+"=") || strings.HasPrefix(text, name+"~")) {
+				t.name = name
+			}
 		}
-		match := namedTerm.FindStringSubmatch(text)
-		if match == nil {
-			return nil, fmt.Errorf("%q is not NAME=INDEX or NAME=START:STOP:STEP", text)
+		known := len(t.name)
+		end := strings.IndexAny(text[known:], ",+")
+		if more = end >= 0; !more {
+			end = len(text) - known
 		}
-		t, err := parseIndex(match[2])
-		if err != nil {
-			return nil, err
+		whole := text[:known+end]
+		text = text[min(len(whole)+1, len(text)):]
+
+		t.name = unescape(whole)
+		if at := strings.IndexAny(whole[known:], "=~"); at >= 0 {
+			at += known
+			if t.name, t.mark, t.text = whole[:at], whole[at], whole[at+1:]; known == 0 {
+				t.name = unescape(t.name)
+			}
 		}
-		if t.name = match[1]; seen[t.name] {
-			return nil, fmt.Errorf("the dimension %q is named twice", t.name)
+		if t.name == "" || t.mark != 0 && t.text == "" {
+			return nil, fmt.Errorf("%q is not NAME=INDEX, NAME~VALUE or a name", whole)
 		}
-		seen[t.name] = true
 		terms = append(terms, t)
-		text, more = text[len(match[0]):], match[3] != ""
 	}
 	return terms, nil
 }
 
-func parseIndex(text string) (term, error) {
-	fields := strings.Split(strings.ReplaceAll(text, "..", ":"), ":")
-	t := everything
-	t.text, t.single = text, len(fields) == 1
-	numbers := []*int64{&t.start, &t.stop, &t.step}
-	for i, field := range fields {
-		if i >= len(numbers) || !integer.MatchString(field) && (field != "" || t.single) {
-			return term{}, fmt.Errorf("%q is neither an integer nor START:STOP:STEP", text)
-		}
-		if field != "" {
-			// The only error left is overflow, which gives the nearest int64: past any axis, as is the number.
-			*numbers[i], _ = strconv.ParseInt(field, 10, 64)
-		}
+// unescape reads %2B and the like. Text that is not escaped in that way, such as "50%", stands for itself.
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
 	}
-	if t.step <= 0 {
-		return term{}, fmt.Errorf("the step in %q is not positive", text)
-	}
-	return t, nil
+	return text
 }
+
+// Escape spells a name or a label so that a selection reads it back.
+var Escape = strings.NewReplacer("%", "%25", "+", "%2B", ",", "%2C", "=", "%3D", "~", "%7E", "/", "%2F", "..", "%2E%2E").Replace

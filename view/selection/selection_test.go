@@ -38,13 +38,13 @@ func contents(t *testing.T, v dataset.Variable) string {
 	return fmt.Sprintf("%d %d", v.Array.Shape, data)
 }
 
-func mustParse(t *testing.T, text string) Selection {
+func selectFrom(t *testing.T, text string, v dataset.Variable) (dataset.Variable, error) {
 	t.Helper()
-	s, err := Parse(text)
+	s, err := Apply(zarrcore.NewReading(t.Context()), text, Subject{Group: &dataset.Group{Variables: []dataset.Variable{v}}, Positional: true})
 	if err != nil {
-		t.Fatal(err)
+		return v, err
 	}
-	return s
+	return s.Variables[0], nil
 }
 
 func wantContents(t *testing.T, variables []dataset.Variable, want ...string) {
@@ -76,10 +76,11 @@ func TestEverySpellingAgreesWithNumPy(t *testing.T) {
 		named := strings.Join(terms, ",")
 		for _, text := range []string{positional, named, respell.Replace(positional), respell.Replace(named)} {
 			got := "error"
-			if result, err := mustParse(t, text).Variable(v); err == nil {
+			if result, err := selectFrom(t, text, v); err == nil {
 				got = contents(t, result)
 			}
-			if got != want {
+			// A named range that leaves nothing was most likely meant as values, and is refused.
+			if empty := strings.HasSuffix(want, "[]"); got != want && (!empty || !strings.Contains(text, "=")) || empty && strings.Contains(text, "=") && got != "error" {
 				t.Errorf("%s: got %s, want %s", text, got, want)
 			}
 		}
@@ -88,7 +89,7 @@ func TestEverySpellingAgreesWithNumPy(t *testing.T) {
 
 func TestNamesWithOddCharacters(t *testing.T) {
 	for _, name := range []string{"a+b", "a,b", "a=b", "x..y", "utc:time", "sea level", "höhe", "0", "-1", "a@b.nc", "a\nb"} {
-		result, err := mustParse(t, "t=1+"+name+"=1..").Variable(counting("v", name+"|t", 3, 2))
+		result, err := selectFrom(t, "t=1+"+name+"=1..", counting("v", name+"|t", 3, 2))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -99,29 +100,28 @@ func TestNamesWithOddCharacters(t *testing.T) {
 func TestErrorsGiveTheReason(t *testing.T) {
 	for text, reason := range map[string]string{
 		"":                      "neither an integer",
-		"1,,2":                  "neither an integer",
+		"1,":                    "neither an integer",
 		"1.5":                   "neither an integer",
 		"0...5":                 "neither an integer",
 		"1:2:3:4":               "neither an integer",
-		"0x1":                   "neither an integer",
+		"0x1":                   "not NAME=INDEX",
 		"::0":                   "not positive",
 		"t=::-1":                "not positive",
 		"5":                     "axis 0: index 5 is out of range for a length of 5",
-		"x=-4":                  `dimension "x": index -4 is out of range`,
+		"x=-4":                  `x=-4: index -4 is out of range`,
 		"-99999999999999999999": "index -99999999999999999999 is out of range",
 		"0,0,0":                 "too many indices",
 		"lat=1":                 `no dimension is named "lat"; the names are ["t" "x"]`,
-		"t=1,t=2":               "named twice",
+		"t=4..2":                "leave nothing of a length of 5",
+		"t~1":                   "t has no coordinates; select by index, as in t=0",
+		"t":                     "each@t",
 		"1,x=2":                 "cannot be mixed",
 		"x=2+..":                "cannot be mixed",
 		"t=1,":                  "not NAME=INDEX",
 		"t=":                    "not NAME=INDEX",
 		"=1":                    "not NAME=INDEX",
 	} {
-		s, err := Parse(text)
-		if err == nil {
-			_, err = s.Variable(counting("v", "t|x", 5, 3))
-		}
+		_, err := selectFrom(t, text, counting("v", "t|x", 5, 3))
 		if err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%q: got %v, want %q", text, err, reason)
 		}
@@ -134,7 +134,7 @@ func cutWithCompanions(t *testing.T, text string, v dataset.Variable, others ...
 	for _, other := range others {
 		v.Model.Companions = append(v.Model.Companions, conventions.Companion{Name: other.Name, Array: other.Array, Model: other.Model})
 	}
-	result, err := mustParse(t, text).Variable(v)
+	result, err := selectFrom(t, text, v)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -161,41 +161,37 @@ func TestGroupIsCutWhereverTheDimensionIs(t *testing.T) {
 		Variables: []dataset.Variable{counting("v", "t|x", 3, 2), counting("x", "x", 2)},
 		Groups:    []*dataset.Group{{Name: "inner", Variables: []dataset.Variable{counting("w", "z|t", 2, 2)}}},
 	}
-	result, err := mustParse(t, "t=1:,z=1").Apply(g)
+	result, err := Apply(nil, "t=1:,z=1", Subject{Group: g})
 	if err != nil {
 		t.Fatal(err)
 	}
 	wantContents(t, append(result.Variables, result.Groups[0].Variables...), "v [2 2] [2 3 4 5]", "x [2] [0 1]", "w [1] [3]")
 	wantContents(t, g.Groups[0].Variables, "w [2 2] [0 1 2 3]")
-	for text, reason := range map[string]string{"0": "by dimension name", "y=0": `"y"`, "t=2": `group "inner": variable "w"`} {
-		if _, err := mustParse(t, text).Apply(g); err == nil || !strings.Contains(err.Error(), reason) {
+	for text, reason := range map[string]string{"0": "by dimension name", "y=0": `"y"`, "t=2": `group "inner": t=2: index 2 is out of range`, "u": `no variable is named "u"; the names are ["v" "w" "x"]`} {
+		if _, err := Apply(nil, text, Subject{Group: g}); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%s: got %v, want %q", text, err, reason)
 		}
 	}
 }
 
-// FuzzParse checks that what is accepted stays inside the array, and means the same in the other spelling.
-func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"0:10,:,5", "t=0..24+x=-3....2", "::9223372036854775807", "-9223372036854775808:", "y=1,t=:"} {
+// FuzzApply checks that what is accepted stays inside the axes.
+func FuzzApply(f *testing.F) {
+	for _, seed := range []string{"0:10,:,5", "t=0..24+x=-3....2", "::9223372036854775807", "-9223372036854775808:", "lon~-25..45..2+t=1+t=0", "lon~1e300"} {
 		f.Add(seed, int64(7))
 	}
 	f.Fuzz(func(t *testing.T, text string, length int64) {
-		d := &meta.Description{Shape: []int64{max(length, 0), 1<<63 - 1, 9}, Dimensions: []string{"t", "y", "x"}}
-		s, err := Parse(text)
+		d := meta.Description{Shape: []int64{max(length, 0), 1<<63 - 1, 36}, ChunkShape: []int64{1, 1, 1}, Type: dtype.Named("uint8"), Dimensions: []string{"t", "x", "lon"}}
+		v := dataset.NewVariable("v", zarrcore.FromBytes(d, nil), nil)
+		lon := zarrcore.Progression("lon", 36, 0, 10)
+		v.Model.Axes[2].Coordinate = &conventions.Companion{Name: "lon", Array: lon, Model: conventions.Describe(&lon.Description)}
+		result, err := selectFrom(t, text, v)
 		if err != nil {
 			return
 		}
-		cuts, err := s.Slices(d)
-		if err != nil {
-			return
-		}
-		for axis, c := range cuts {
-			if c.Start < 0 || c.Count < 0 || c.Step < 1 || c.Count > 0 && (c.Start >= d.Shape[axis] || c.Count-1 > (d.Shape[axis]-1-c.Start)/c.Step) {
-				t.Errorf("%+v leaves an axis of %d", c, d.Shape[axis])
+		for _, a := range slices.Concat(result.Model.Axes, result.Model.Dropped) {
+			if first, last := a.Stored.At(0), a.Stored.At(a.Length-1); a.Length < 0 || a.Length > 0 && (min(first, last) < 0 || max(first, last) >= a.Stored.Of) {
+				t.Errorf("%+v leaves its axis", a)
 			}
-		}
-		if again, err := mustParse(t, respell.Replace(text)).Slices(d); err != nil || !slices.Equal(again, cuts) {
-			t.Errorf("respelled, %v becomes %v, %v", cuts, again, err)
 		}
 	})
 }

@@ -78,7 +78,7 @@ func (r *mapRaster) axisLabels(reading *zarrcore.Reading, a conventions.Axis) ([
 	longNames := r.Array.Attributes.List("long_name")
 	result := make([]string, a.Length)
 	for i := range result {
-		stored, longName := a.Stored.Start+int64(i)*a.Stored.Step, ""
+		stored, longName := a.Stored.At(int64(i)), ""
 		if a.Name == "band" && stored < int64(len(longNames)) {
 			longName, _ = longNames[stored].(string)
 		}

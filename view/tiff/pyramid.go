@@ -17,6 +17,9 @@ var omeFormat = sample.Format[string]{
 	Types: omeTypes, LeastRank: 2, MostRank: 5, Longest: math.MaxInt32, Takes: "OME-TIFF takes numbers other than 64-bit integers",
 }
 
+// TakesOME says in words what fits.
+var TakesOME = omeFormat.String()
+
 // FitsOME reports whether an array has a data.ome.tif.
 func FitsOME(d *meta.Description) bool { return omeFormat.Fits(d) }
 

@@ -11,6 +11,9 @@ import (
 	"github.com/zarrfs/zarrfs/zarrcore"
 )
 
+// TakesSlide says in words what fits.
+const TakesSlide = "a slide is one plane of 8-bit colour"
+
 // FitsSlide reports whether an array has a data.slide.tif. Any axes besides rows, columns and colour have the length 1.
 func FitsSlide(v dataset.Variable) bool {
 	return FitsOME(&v.Array.Description) && v.Array.Type.Name == "uint8" && arrange.Colour(v.Model) >= 0 &&
@@ -21,7 +24,7 @@ func FitsSlide(v dataset.Variable) bool {
 func BuildSlide(c dataset.Context, _ string, levels []dataset.Variable) (layout.Layout, error) {
 	for _, v := range levels {
 		if !FitsSlide(v) {
-			return nil, sample.Unfit(v.Array, "a slide is one plane of 8-bit colour")
+			return nil, sample.Unfit(v.Array, TakesSlide)
 		}
 	}
 	f, h, rasters, err := tiledFile(c, levels, slideTiles)

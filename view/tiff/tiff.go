@@ -33,6 +33,9 @@ var format = sample.Format[int64]{
 	Types: sampleFormats, LeastRank: 2, MostRank: 5, Longest: math.MaxUint32, Takes: "TIFF takes numbers",
 }
 
+// Takes says in words what fits.
+var Takes = format.String()
+
 // Fits reports whether an array has a data.tif.
 func Fits(d *meta.Description) bool { return format.Fits(d) }
 

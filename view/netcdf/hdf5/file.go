@@ -9,10 +9,12 @@ import (
 	"github.com/zarrfs/zarrfs/view/layout"
 )
 
+// LittleContent is the most bytes of values in a file that is laid out to be small, since people copy and send it.
+const LittleContent = 16 << 20
+
 // netCDF-C reads the first 4 MiB of every file that it opens, and the kernel
 // reads ahead of that. Unless there is little content, zeros keep it out of reach.
 const (
-	littleContent   = 1 << 20
 	earliestContent = 8 << 20
 	kernelReadahead = 2 << 20
 )
@@ -77,7 +79,7 @@ func (m *metadata) register(g *Group, stored []*Dataset) []*Dataset {
 }
 
 func isLittle(datasets []*Dataset) bool {
-	room := int64(littleContent)
+	room := int64(LittleContent)
 	for _, d := range datasets {
 		if room -= d.Content.size; room < 0 {
 			return false
