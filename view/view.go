@@ -25,7 +25,7 @@ import (
 type Options struct {
 	// ZarrFormat is 2 to show Zarr version 2 metadata and keys; anything else shows version 3.
 	ZarrFormat int
-	// List names further formats to list, by extension, or is "all".
+	// List names further formats to list, by extension, and folders such as each.tif, or is "all".
 	List          []string
 	Log           *zap.Logger
 	StoreCounters *store.Counters
@@ -143,7 +143,7 @@ func (v *View) entryAt(ctx context.Context, at place) (Entry, error) {
 		}
 	}
 	if len(at.within) > 1 {
-		return Entry{}, fs.ErrNotExist
+		return v.eachEntry(ctx, at)
 	}
 	name := at.within[0]
 	for _, document := range v.documents(at.Node) {
@@ -156,6 +156,9 @@ func (v *View) entryAt(ctx context.Context, at place) (Entry, error) {
 	}
 	if entry, err := v.otherFile(ctx, at, name); !errors.Is(err, fs.ErrNotExist) {
 		return entry, err
+	}
+	if isEachName(name) {
+		return v.eachEntry(ctx, at)
 	}
 	return v.dataEntry(ctx, at, name)
 }
@@ -190,7 +193,9 @@ func (v *View) list(ctx context.Context, fullPath string, emit func(Name) bool) 
 	if err != nil {
 		return err
 	}
-	if len(at.within) > 0 {
+	if len(at.within) > 0 && isEachName(at.within[0]) {
+		return v.listEach(ctx, at, emit)
+	} else if len(at.within) > 0 {
 		return v.listKeys(at, emit)
 	}
 	ctx, _ = v.newSnapshot(ctx, at.path) // It bounds the nodes that are held to decide what to list.
@@ -205,6 +210,9 @@ func (v *View) list(ctx context.Context, fullPath string, emit func(Name) bool) 
 	}
 	for _, name := range v.arrayFiles(ctx, at, true) {
 		emit(Name{Name: name})
+	}
+	for _, name := range v.askedNames(ctx, at) {
+		emit(name)
 	}
 	for _, keys := range v.keyTrees(at) {
 		keys.listTop(emit)
@@ -233,8 +241,7 @@ func (r refusal) Unwrap() error { return fs.ErrNotExist }
 
 // report logs an error, unless it only says that a name is absent or that the reader has left.
 func (v *View) report(fullPath string, err error) error {
-	_, refused := errors.AsType[refusal](err)
-	if err != nil && (refused || !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, context.Canceled)) {
+	if err != nil && (isRefusal(err) || !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, context.Canceled)) {
 		v.failures.add(fullPath, err)
 	}
 	return err

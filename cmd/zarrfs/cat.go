@@ -20,7 +20,7 @@ func newCatCommand() *cobra.Command {
 		Short: "Write one file of a store's tree to standard output",
 		Long:  "Cat writes the file that a mount of the sources would have at PATH to standard output. It needs no FUSE.",
 		Example: `  zarrfs cat weather.zarr data.nc > weather.nc
-  zarrfs cat weather.zarr temperature/data@time=0.csv`,
+  zarrfs cat weather.zarr table@time~2024-07+lat~52.5+lon~13.4.csv`,
 		PreRunE: func(_ *cobra.Command, args []string) error { return flags.checkWithLast(args, "PATH") },
 		RunE:    action(func(command *cobra.Command, args []string) error { return cat(command.Context(), &flags, args) }),
 	}

@@ -62,7 +62,7 @@ func (f *treeFlags) register(flags *pflag.FlagSet) {
 	flags.Var(join.PadValues(f.tree.PadValues), "pad-value", "fill the gaps of joined arrays, or of the one at the path NAME, with VALUE; repeatable")
 	flags.StringVar(&f.sourcesFrom, "sources-from", "", "read further sources from `FILE`, one a line")
 	flags.IntVar(&f.tree.ZarrFormat, "zarr-format", 3, "show the tree as a store of this Zarr `VERSION`, 2 or 3")
-	flags.StringSliceVar(&f.tree.List, "list", nil, "list these `FORMATS` too, as in nii,mrc, or all")
+	flags.StringSliceVar(&f.tree.List, "list", nil, "list these `FORMATS` too, as in nii,table.csv,each.tif, or all")
 }
 
 // check takes the sources that were given as arguments.

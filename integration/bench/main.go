@@ -36,7 +36,7 @@ type bench struct {
 var sections = []func(*bench){
 	firstRead, smallReads, remoteRead, difficultHosts, secondRead, mountLatency, interfaces, otherShapes, manyReaders, smallMemory,
 	netCDFReads, netCDFTimeMean, formatSpeeds, codecsAndTypes, granuleMounts, granuleDay, stackSpeed, referenceMounts,
-	icechunkSpeed, icechunkManifests, serverSpeed, packageSpeed,
+	icechunkSpeed, icechunkManifests, pointsMonth, largeTables, foldersOfFiles, serverSpeed, packageSpeed,
 }
 
 func main() {

@@ -40,8 +40,11 @@ func parsePositions(text string) (terms []term) {
 }
 
 // parseNamed splits a selection into its terms. One of the known dimensions may hold the selection's own characters
-// unescaped.
+// unescaped. Before a dimension, "@" separates terms too, since GMT's grdtrack takes the "+l" of "+lat" for an option.
 func parseNamed(text string, dimensions []string) (terms []term, err error) {
+	for _, name := range dimensions {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "@"+name+"~", "+"+name+"~"), "@"+name+"=", "+"+name+"=")
+	}
 	for more := true; more; {
 		var t term
 		for _, name := range dimensions {
@@ -81,4 +84,4 @@ func unescape(text string) string {
 }
 
 // Escape spells a name or a label so that a selection reads it back.
-var Escape = strings.NewReplacer("%", "%25", "+", "%2B", ",", "%2C", "=", "%3D", "~", "%7E", "/", "%2F", "..", "%2E%2E").Replace
+var Escape = strings.NewReplacer("%", "%25", "+", "%2B", ",", "%2C", "=", "%3D", "~", "%7E", "/", "%2F", "@", "%40", "..", "%2E%2E").Replace

@@ -101,7 +101,7 @@ func openLine(r *zarrcore.Reading, a conventions.Axis, checkAll bool) (*line, er
 		return l, nil
 	}
 	chunks := intmath.CeilDiv(a.Length, a.Coordinate.Array.ChunkShape[0])
-	if checkAll || chunks <= fewChunks && a.Length <= fewValues || chunks <= someChunks && a.Length <= someValues {
+	if checkAll || l.seemsToOverlap() || chunks <= fewChunks && a.Length <= fewValues || chunks <= someChunks && a.Length <= someValues {
 		before := first
 		err = l.scan(func(_ int64, block []point) error {
 			if !l.inOrder(before, block) {
@@ -115,6 +115,21 @@ func openLine(r *zarrcore.Reading, a conventions.Axis, checkAll bool) (*line, er
 		err = l.giveUpOrder()
 	}
 	return l, err
+}
+
+// seemsToOverlap reports whether the axis starts with an even step, at which its positions would not fit between its ends.
+// That is the sign of series that were put one after another although they overlap.
+func (l *line) seemsToOverlap() bool {
+	if len(l.block) < 2 {
+		return false
+	}
+	step := math.Abs(l.block[len(l.block)-1].minus(l.block[0])) / float64(len(l.block)-1)
+	for i := 1; i < len(l.block); i++ {
+		if math.Abs(math.Abs(l.block[i].minus(l.block[i-1]))-step) > step/1e6 {
+			return false
+		}
+	}
+	return step*(float64(l.Length)-1.5) > l.high.minus(l.low)
 }
 
 // usualStep is the median step of the present block, or the axis's mean step if that is shorter.
