@@ -144,16 +144,34 @@ func NewObjects(limit int) *Objects {
 	return &Objects{limit: max(1, limit/2), newer: map[objectKey]*Object{}}
 }
 
+// Known reports whether a source has met this very version of an object before. It has then been explained by the source's
+// metadata already.
+func (t *Objects) Known(s *Source, key string, info store.Info) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	o := t.find(objectKey{s.Origin, key}, info)
+	return o != nil && !o.Absent() && o.CheckedBy(s)
+}
+
+// find returns the record of a version, or nil.
+func (t *Objects) find(name objectKey, info store.Info) *Object {
+	o := t.newer[name]
+	if o == nil {
+		o = t.older[name]
+	}
+	if o == nil || o.Replaced() || info.Weak || !o.Info.Same(info) {
+		return nil
+	}
+	return o
+}
+
 // Saw returns the record for a reply to a request that began at the given time.
 func (t *Objects) Saw(s *Source, keys []string, info store.Info, asked time.Time) *Object {
 	name := objectKey{s.Origin, keys[0]}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	o := t.newer[name]
-	if o == nil {
-		o = t.older[name]
-	}
-	if o == nil || o.Replaced() || info.Weak || !o.Info.Same(info) || !slices.Equal(o.keys, keys) {
+	o := t.find(name, info)
+	if o == nil || !slices.Equal(o.keys, keys) {
 		o = &Object{Info: info, keys: keys}
 	}
 	o.seen(s, asked)

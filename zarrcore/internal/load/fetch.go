@@ -91,11 +91,14 @@ func (a *Array) fetch(ctx context.Context, into *reply, position []int64, reques
 		if err != nil && !errors.Is(err, store.ErrMoved) {
 			return nil, err
 		}
-		explained, lookErr := a.Watch.Explains(ctx, mark, info)
-		if lookErr != nil {
-			return nil, lookErr
+		moved := err != nil
+		explained := !moved && a.loader.objects.Known(a.Source, keys[0], info)
+		if !explained {
+			if explained, err = a.Watch.Explains(ctx, mark, info); err != nil {
+				return nil, err
+			}
 		}
-		if explained && err == nil {
+		if explained && !moved {
 			return a.loader.objects.Saw(a.Source, keys, info, asked), nil
 		}
 	}
