@@ -116,7 +116,7 @@ func (b *Batch) interestIn(a *Array) *load.Interest {
 func (b *Batch) request(p *piece) {
 	a, key, set := p.array.loaded, p.key(), b.reading.reader.set
 	if p.into == nil {
-		p.interest.Prefetch(a, key, p.unitBox(), fresh.Need{Until: set.Until()}, !p.fetchOnly)
+		p.interest.Prefetch(p.unit(key), fresh.Need{Until: set.Until()}, !p.fetchOnly)
 		return
 	}
 	if p.expired != nil && !p.expired.Replaced() {
@@ -130,7 +130,7 @@ func (b *Batch) request(p *piece) {
 			break
 		}
 		b.expect()
-		if p.interest.Await(a, key, p.unitBox(), func(e *load.Entry, err error) bool { return b.receive(kept, e, err) }) {
+		if p.interest.Await(p.unit(key), func(e *load.Entry, err error) bool { return b.receive(kept, e, err) }) {
 			break
 		}
 		b.settle(nil, nil)

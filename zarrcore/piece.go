@@ -18,6 +18,7 @@ type piece struct {
 	into  *target
 	at    int64
 	*purpose
+	order []int // in which the reader goes through the axes, the slowest first; nil if that is row-major
 
 	// since is when the piece first had to wait, as in fresh.Need.
 	since time.Time
@@ -46,6 +47,10 @@ func (p *piece) key() load.Key {
 		last += (p.cuts[i].unitEnd - 1) * stride
 	}
 	return p.array.loaded.Key(first, last)
+}
+
+func (p *piece) unit(key load.Key) load.Wanted {
+	return load.Wanted{Array: p.array.loaded, Key: key, Box: p.unitBox(), Order: p.order}
 }
 
 func (p *piece) unitBox() Box {

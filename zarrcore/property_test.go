@@ -63,7 +63,7 @@ func drawSetup(t *rapid.T) setup {
 		remote:  rapid.Bool().Draw(t, "remote"), weak: rapid.Bool().Draw(t, "weak"),
 		loading: &load.Config{
 			RemoteRequests: int(count("requests")), LocalBlockBytes: size("block"), RemoteBlockBytes: size("block"),
-			LocalRangeBytes: size("range"), RemoteRangeBytes: size("range"), SmallShardBytes: size("shard"),
+			LocalRangeBytes: size("range"), RemoteRangeBytes: size("range"), GroupBytes: size("group"), SmallShardBytes: size("shard"),
 			PartialChunkBytes: size("partial"), PartialShare: count("share"), PartialBytes: size("part"), DropBehindBytes: size("behind"),
 		},
 		predicting: &readahead.Config{

@@ -30,6 +30,7 @@ type regionAxis struct {
 	start, count, step int64
 	stride             int64 // in the target, in elements
 	band               int64 // if set, chunks are kept in bands of this thickness
+	place              int   // among the axes of the array that is being read, from 1; 0 if that has dropped it
 }
 
 // target receives elements: as bytes, as strings, or not at all when chunks are only inspected.
@@ -51,13 +52,30 @@ func regionOf(box Box, into *target, bands []int64, p *purpose) region {
 	axes := make([]regionAxis, len(box.Count))
 	stride := int64(1)
 	for i, count := range slices.Backward(box.Count) {
-		axes[i] = regionAxis{start: box.Start[i], count: count, step: 1, stride: stride}
+		axes[i] = regionAxis{start: box.Start[i], count: count, step: 1, stride: stride, place: i + 1}
 		stride *= count
 	}
 	for i, band := range bands {
 		axes[i].band = band
 	}
 	return region{axes: axes, into: into, purpose: p}
+}
+
+// order is that in which the array being read has the region's axes, or nil if it keeps theirs.
+func (r region) order() []int {
+	latest, sorted := 0, true
+	for _, axis := range r.axes {
+		sorted, latest = sorted && (axis.place == 0 || axis.place > latest), max(latest, axis.place)
+	}
+	if sorted {
+		return nil
+	}
+	order := make([]int, len(r.axes))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return r.axes[a].place - r.axes[b].place })
+	return order
 }
 
 // clip fills what lies beyond a shape, and returns the rest, if there is any. It alters r's axes.

@@ -54,7 +54,7 @@ func (s *Stored) GridShape() []int64 {
 }
 
 func (s *Stored) cover(b *Batch, r region) {
-	p := piece{array: s, cuts: make([]cut, len(r.axes)), into: r.into, at: r.at, purpose: r.purpose}
+	p := piece{array: s, cuts: make([]cut, len(r.axes)), into: r.into, at: r.at, purpose: r.purpose, order: r.order()}
 	s.coverFrom(b, r.axes, &p, 0)
 }
 

@@ -13,16 +13,17 @@ import (
 // first, decodes it. So bands of a chunk, and other files of the same array, cost no further requests.
 
 // compressed names the stored bytes that a unit is decoded from.
-func (a *Array) compressed(unit grid.Box) (Key, grid.Box) {
+func (a *Array) compressed(unit grid.Box) Wanted {
 	box := boxOf(unit.Start, a.UnitSpan).ClippedTo(a.Meta.Shape)
-	return a.keyOf(box, formCompressed), box
+	return Wanted{Array: a, Key: a.keyOf(box, formCompressed), Box: box}
 }
 
 // awaitCompressed arranges for a remote unit to be decoded once its stored bytes are here. If nobody is fetching those yet,
 // it returns a load for them, which the caller starts.
 func (l *load) awaitCompressed() *load {
 	a, loader := l.array, l.array.loader
-	key, box := a.compressed(l.box)
+	stored := a.compressed(l.box)
+	key := stored.Key
 	for {
 		e, err := l.pinCompressed(key)
 		if err != nil {
@@ -34,7 +35,7 @@ func (l *load) awaitCompressed() *load {
 			loader.submit(loader.decoders, []*load{l}, noBytes, func(ctx context.Context) { l.decodeCached(ctx, key) })
 			return nil
 		}
-		if source, attached := l.dependOn(key, box); attached {
+		if source, attached := l.dependOn(stored); attached {
 			return source
 		}
 	}
@@ -50,8 +51,8 @@ func (l *load) pinCompressed(key Key) (*Entry, error) {
 	return e, err
 }
 
-// dependOn makes the load wait for that of a key, unless the key is cached by now. It returns that load if it is new.
-func (l *load) dependOn(key Key, box grid.Box) (made *load, attached bool) {
+// dependOn makes the load wait for that of its stored bytes, unless they are cached by now. It returns that load if it is new.
+func (l *load) dependOn(stored Wanted) (made *load, attached bool) {
 	loader := l.array.loader
 	loader.mu.Lock()
 	defer loader.mu.Unlock()
@@ -61,7 +62,7 @@ func (l *load) dependOn(key Key, box grid.Box) (made *load, attached bool) {
 	if l.ended {
 		return nil, true
 	}
-	source, isNew := l.array.loadOf(key, box, l.flow, l.demand, l.opened)
+	source, isNew := loadOf(stored, l.flow, l.demand, l.opened)
 	if source == nil {
 		return nil, false
 	}

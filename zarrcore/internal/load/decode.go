@@ -64,10 +64,16 @@ func (l *load) workingBytes() int64 {
 	a := l.array
 	decoded := a.UnitBytes()
 	bytes := decoded + a.scratchBytes(decoded)
-	if band := a.decodedBytes(l.box.Count); band < decoded && !a.Meta.Type.Variable() {
+	if band := a.decodedBytes(l.box.Count); band < decoded && !a.Meta.Type.Variable() || l.rearranges() {
 		bytes += band
 	}
 	return bytes
+}
+
+// rearranges reports whether the unit is laid out in its reader's order. A large one is not, since that takes a second buffer.
+func (l *load) rearranges() bool {
+	a := l.array
+	return l.order != nil && !a.Meta.Type.Variable() && a.UnitBytes() <= a.loader.working.Size()/2
 }
 
 // scratchBytes is what the codecs take besides the pooled buffers. Strings are gathered, and copied, before their size is known.
@@ -101,12 +107,13 @@ func (l *load) decode(from *fresh.Object, stored []byte) (item, error) {
 		loader.Counters.ChunksDecoded.Add(1)
 	}
 	loader.Counters.BytesDecoded.Add(int64(len(result.data)))
-	if result.ClippedTo(a.Meta.Shape).Elements() != l.box.Elements() {
-		result.crop(l.box)
+	strides := strided.RowMajor(result.Count, 1)
+	if l.rearranges() || result.ClippedTo(a.Meta.Shape).Elements() != l.box.Elements() {
+		strides = result.rearrange(l.box, l.order)
 	}
 	data := result.data
 	result.data = nil
-	return item{Data: data, Value: Unit{Object: from, Strides: strided.RowMajor(result.Count, 1), Elements: result.elements}}, nil
+	return item{Data: data, Value: Unit{Object: from, Strides: strides, Elements: result.elements}}, nil
 }
 
 // decoded is a box of an array in a pooled buffer.
@@ -159,16 +166,22 @@ func (d *decoded) decodeShort(stored []byte, short *codec.ShortError) error {
 	return nil
 }
 
-// crop keeps only a band of the box.
-func (d *decoded) crop(band grid.Box) {
-	buffers, size := d.array.loader.Cache, d.array.Meta.Type.Size
-	strides := strided.RowMajor(d.Count, size)
-	offset := int64(0)
-	for axis, stride := range strides {
-		offset += (band.Start[axis] - d.Start[axis]) * stride
+// rearrange keeps only a part of the box, with its axes in some order, and returns its strides in elements.
+func (d *decoded) rearrange(part grid.Box, order []int) []int64 {
+	buffers, size, rank := d.array.loader.Cache, d.array.Meta.Type.Size, len(d.Count)
+	from, offset := strided.RowMajor(d.Count, size), int64(0)
+	strides, to, stride := make([]int64, rank), make([]int64, rank), int64(1)
+	for axis := rank - 1; axis >= 0; axis-- {
+		offset += (part.Start[axis] - d.Start[axis]) * from[axis]
+		next := axis
+		if order != nil {
+			next = order[axis]
+		}
+		strides[next], to[next], stride = stride, stride*int64(size), stride*part.Count[next]
 	}
-	kept := buffers.Allocate(int(d.array.decodedBytes(band.Count)))
-	strided.Copy(kept, d.data[offset:], band.Count, strided.RowMajor(band.Count, size), strides, size)
+	kept := buffers.Allocate(int(d.array.decodedBytes(part.Count)))
+	strided.Copy(kept, d.data[offset:], part.Count, to, from, size)
 	buffers.Release(d.data)
-	d.Box, d.data = band, kept
+	d.Box, d.data = part, kept
+	return strides
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path"
-	"slices"
 	"time"
 
 	"github.com/zarrfs/zarrfs/store"
@@ -141,45 +140,4 @@ func (a *Array) fetchMore(ctx context.Context, into *reply, position []int64, o 
 		o.SeenAs(current)
 	}
 	return err
-}
-
-// fetchUnsharded is the job of a load whose chunk is an object of its own.
-func (l *load) fetchUnsharded(ctx context.Context) {
-	a, stored := l.array, l.newReply()
-	defer stored.release()
-	fetch := l.fetchChunk
-	if a.blockShape != nil {
-		fetch = l.fetchBlock
-	}
-	from, err := fetch(ctx, stored, a.positionOf(l.box.Start))
-	if err != nil {
-		l.fail(ctx, err)
-		return
-	}
-	// The estimate rises at once and falls slowly, since one small reply says little of the next.
-	a.replyBytes.Store(max(int64(len(stored.data)), a.replyBytes.Load()/4*3))
-	a.loader.deliver(ctx, stored, []delivery{{l, from, stored.data, !from.Absent()}})
-}
-
-func (l *load) fetchChunk(ctx context.Context, into *reply, position []int64) (*fresh.Object, error) {
-	return l.array.fetch(ctx, into, position, store.Request{Limit: l.array.storedLimit(l.chunk().Count), Reload: l.reload})
-}
-
-// fetchBlock fetches part of an uncompressed chunk. Its size shows whether it is an edge chunk stored clipped, whose blocks
-// lie elsewhere.
-func (l *load) fetchBlock(ctx context.Context, into *reply, position []int64) (*fresh.Object, error) {
-	shape := l.chunk().Count
-	for range maxAttempts {
-		l.part, l.where = l.block(shape)
-		from, err := l.array.fetch(ctx, into, position, store.Request{Offset: l.where.Offset, Length: l.where.Length, Reload: l.reload})
-		if err != nil || from.Absent() {
-			return from, err
-		}
-		actual, err := l.plainShape(from.Info.Size)
-		if err != nil || slices.Equal(actual, shape) {
-			return from, err
-		}
-		shape = actual
-	}
-	return nil, store.ErrChanged
 }

@@ -33,23 +33,32 @@ func (l *Loader) NewInterest(flow sched.Flow, demand bool, opened time.Time) *In
 	return &Interest{loader: l, flow: flow, demand: demand, opened: opened}
 }
 
-// Await has a unit loaded once Start is called. It reports false, and does nothing, if the unit is cached by now.
-func (in *Interest) Await(a *Array, key Key, box grid.Box, w Waiter) bool {
-	return in.want(a, key, box, nil, w)
+// Wanted names a unit.
+type Wanted struct {
+	Array *Array
+	Key   Key
+	// Box is clipped to the array.
+	Box grid.Box
+	// Order is that in which its reader goes through the axes, the slowest first, or nil for row-major. The unit is laid out so,
+	// since transposing it once is much faster than gathering an element from each cache line for every read.
+	Order []int
 }
+
+// Await has a unit loaded once Start is called. It reports false, and does nothing, if the unit is cached by now.
+func (in *Interest) Await(unit Wanted, w Waiter) bool { return in.want(unit, nil, w) }
 
 // Revalidate has the object around a unit checked with the store once Start is called. The waiter gets no entry.
 func (in *Interest) Revalidate(a *Array, o *fresh.Object, box grid.Box, w Waiter) {
-	in.want(a, Key{family: a.family, first: a.firstElement(box.Start, 0), form: formCheck}, box, o, w)
+	in.want(Wanted{Array: a, Key: Key{family: a.family, first: a.firstElement(box.Start, 0), form: formCheck}, Box: box}, o, w)
 }
 
 // Prefetch has a unit made ready for a need once Start is called. Without decode, a remote one is only fetched.
-func (in *Interest) Prefetch(a *Array, key Key, box grid.Box, need fresh.Need, decode bool) {
-	entries := in.loader.Cache
-	if !decode && !entries.Has(key) {
-		key, box = a.compressed(box)
+func (in *Interest) Prefetch(unit Wanted, need fresh.Need, decode bool) {
+	a, entries := unit.Array, in.loader.Cache
+	if !decode && !entries.Has(unit.Key) {
+		unit = a.compressed(unit.Box)
 	}
-	e, err := a.Pin(key, in.opened)
+	e, err := a.Pin(unit.Key, in.opened)
 	switch {
 	case err != nil:
 		return
@@ -59,17 +68,17 @@ func (in *Interest) Prefetch(a *Array, key Key, box grid.Box, need fresh.Need, d
 	default:
 		o := e.Value.Object
 		if entries.Unpin(e, false); !o.Meets(a.Source, need) {
-			in.Revalidate(a, o, box, nil)
+			in.Revalidate(a, o, unit.Box, nil)
 		}
 		return
 	}
-	in.want(a, key, box, nil, nil)
+	in.want(unit, nil, nil)
 }
 
-func (in *Interest) want(a *Array, key Key, box grid.Box, o *fresh.Object, w Waiter) bool {
+func (in *Interest) want(unit Wanted, o *fresh.Object, w Waiter) bool {
 	in.loader.mu.Lock()
 	defer in.loader.mu.Unlock()
-	l, made := a.loadOf(key, box, in.flow, in.demand, in.opened)
+	l, made := loadOf(unit, in.flow, in.demand, in.opened)
 	if l == nil {
 		return false
 	}

@@ -16,12 +16,13 @@ type job struct {
 
 // start sends each load to its first job.
 func (l *Loader) start(loads []*load) {
-	type shardKey struct {
+	// A group is the loads from one shard, or from an array without shards.
+	type groupKey struct {
 		array *Array
-		first int64
+		shard int64
 	}
-	var shards [][]*load
-	byShard := map[shardKey]int{}
+	var groups [][]*load
+	places := map[groupKey]int{}
 	for _, each := range loads {
 		a := each.array
 		if each.key.form == formCheck {
@@ -33,18 +34,21 @@ func (l *Loader) start(loads []*load) {
 				continue
 			}
 		}
-		if len(a.levels) == 0 {
-			l.submit(a.requests, []*load{each}, a.replyBytes.Load, each.fetchUnsharded)
-			continue
+		key := groupKey{array: a}
+		if len(a.levels) > 0 {
+			key.shard = a.firstElement(each.box.Start, 0)
 		}
-		key := shardKey{a, a.firstElement(each.box.Start, 0)}
-		if _, known := byShard[key]; !known {
-			byShard[key], shards = len(shards), append(shards, nil)
+		if _, known := places[key]; !known {
+			places[key], groups = len(groups), append(groups, nil)
 		}
-		shards[byShard[key]] = append(shards[byShard[key]], each)
+		groups[places[key]] = append(groups[places[key]], each)
 	}
-	for _, loads := range shards {
-		shardLoads{loads: loads}.start()
+	for _, group := range groups {
+		if a := group[0].array; len(a.levels) > 0 {
+			shardLoads{loads: group}.start()
+		} else {
+			a.startUnsharded(group)
+		}
 	}
 }
 

@@ -25,6 +25,7 @@ type load struct {
 	array  *Array
 	key    Key
 	box    grid.Box      // clipped to the array
+	order  []int         // as in Wanted
 	object *fresh.Object // to revalidate
 	opened time.Time     // when its first reader opened its file
 	// prefetch says that it began before anybody waited for it.
@@ -48,14 +49,15 @@ type load struct {
 
 // loadOf adds an interest to a key's load, and makes the load if there is none. It returns nil if the key is cached.
 // The loader's mutex is held.
-func (a *Array) loadOf(key Key, box grid.Box, flow sched.Flow, demand bool, opened time.Time) (l *load, made bool) {
+func loadOf(unit Wanted, flow sched.Flow, demand bool, opened time.Time) (l *load, made bool) {
+	a, key := unit.Array, unit.Key
 	name := loadKey{key, a.Source.Reader}
 	if l = a.loader.loads[name]; l == nil {
 		// A load caches its result before it ends, so one that has ended since the caller looked is found here.
 		if key.form != formCheck && a.loader.Cache.Has(key) {
 			return nil, false
 		}
-		l, made = &load{array: a, key: key, box: box, opened: opened, prefetch: !demand, flow: flow}, true
+		l, made = &load{array: a, key: key, box: unit.Box, order: unit.Order, opened: opened, prefetch: !demand, flow: flow}, true
 		a.loader.loads[name] = l
 	}
 	if l.interests++; demand {

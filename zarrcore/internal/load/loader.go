@@ -28,6 +28,8 @@ type Config struct {
 	// LocalRangeBytes and RemoteRangeBytes bound a request for neighbouring sub-chunks. A local one is decoded by one
 	// processor, so it is bounded in decoded bytes.
 	LocalRangeBytes, RemoteRangeBytes int64
+	// GroupBytes bounds the small local chunks that share a job.
+	GroupBytes int64
 	// SmallShardBytes is the size up to which a shard without a sound version is fetched whole.
 	SmallShardBytes int64
 	// PartialChunkBytes is the smallest chunk of which a part is decoded alone. The part is at most one in PartialShare of
@@ -44,7 +46,7 @@ var Defaults = Config{
 	RemoteRequests:  256,
 	LocalBlockBytes: 256 << 10, RemoteBlockBytes: 8 << 20,
 	LocalRangeBytes: 1 << 20, RemoteRangeBytes: 4 << 20,
-	SmallShardBytes:   8 << 20,
+	GroupBytes: 256 << 10, SmallShardBytes: 8 << 20,
 	PartialChunkBytes: 512 << 10, PartialShare: 16, PartialBytes: 256 << 10,
 	DropBehindBytes: 8 << 20,
 	FailureLifetime: time.Second,
@@ -74,10 +76,11 @@ type Loader struct {
 	Cache    *cache.Cache[Key, Unit]
 	Counters Counters
 
-	options Options
-	objects *fresh.Objects
-	ctx     context.Context //nolint:containedctx // it ends when the loader is closed
-	stop    context.CancelFunc
+	options    Options
+	localTasks int
+	objects    *fresh.Objects
+	ctx        context.Context //nolint:containedctx // it ends when the loader is closed
+	stop       context.CancelFunc
 	// Requests wait in local or remote, and what only needs decoding waits in decoders.
 	local, remote, decoders *sched.Queue
 	// A load passes these in this order, each at most once at a time, so loads cannot deadlock.
@@ -93,14 +96,14 @@ func New(o Options) *Loader {
 	const rememberedObjects = 4096
 	// Requests are paced to a fifth of the memory. Replies may take half, which is reached only if several servers stall.
 	capacity := o.Capacity()
-	paced := capacity / 5
+	paced, localTasks := capacity/5, 2*o.Processors+2
 	l := &Loader{
 		Cache: cache.New[Key, Unit](o.Capacity, o.DropBehindBytes), options: o, objects: fresh.NewObjects(rememberedObjects),
-		local:    sched.NewQueue(sched.Limits{Tasks: 2*o.Processors + 2, Bytes: paced}),
+		local:    sched.NewQueue(sched.Limits{Tasks: localTasks, Bytes: paced}),
 		remote:   sched.NewQueue(sched.Limits{Tasks: o.RemoteRequests, Bytes: paced}),
 		decoders: sched.NewQueue(sched.Limits{Tasks: o.Processors + 1, Bytes: paced}),
 		replies:  sched.NewGate(capacity / 2), working: sched.NewGate(capacity / 4), processors: sched.NewGate(int64(o.Processors)),
-		loads: map[loadKey]*load{},
+		localTasks: localTasks, loads: map[loadKey]*load{},
 	}
 	l.ctx, l.stop = context.WithCancel(context.Background())
 	return l

@@ -180,6 +180,11 @@ func (p *Predictor) moveWindow(s *Stream, r *Read, share int64, plan *Plan) {
 	if s.widest > g.layer/2 {
 		near = max(near, g.layer)
 	}
+	// Once there are more streams than processors, what they wait for keeps those busy. Decoding further ahead would only fill
+	// fresh memory, and run into what the next reader has read already.
+	if streams := int64(p.claims.Len()); streams > p.processors {
+		near = max(c.DecodeBytes/g.cost/streams, 1)
+	}
 	window, growth := near, c.LocalGrowth
 	if r.Array.Remote {
 		window, growth = max(near, min(c.FetchBytes/g.cost, c.FetchObjects*r.Array.ObjectUnits)), c.RemoteGrowth
