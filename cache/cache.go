@@ -27,6 +27,7 @@ type Entry[K comparable, V any] struct {
 	pins, holds int
 	evicted     bool
 	awaited     bool // counted in Cache.awaited
+	consumed    bool
 	reused      bool // wanted again after it was consumed
 
 	queue      *queue[K, V] // nil while it is held, and once it is evicted
@@ -73,13 +74,14 @@ func (c *Cache[K, V]) Has(key K) bool {
 }
 
 // Pin returns the entry for a key, or nil. Allocations may wait for the pin, so the caller must not block before it
-// calls Unpin, Hold or Discard.
+// calls Unpin or Discard.
 func (c *Cache[K, V]) Pin(key K) *Entry[K, V] {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e := c.entries[key]
 	if e != nil {
 		e.pins++
+		e.reused, e.consumed = e.reused || e.consumed, false
 	}
 	return e
 }
@@ -112,12 +114,11 @@ func (c *Cache[K, V]) Unpin(e *Entry[K, V], consumed bool) {
 	c.requeue(e, consumed)
 }
 
-// Hold turns a pin into a hold, which may last: a held entry is not evicted for room, and nobody waits for it.
+// Hold adds a hold to a pinned entry. A hold may last: the entry is not evicted for room, and nobody waits for it.
 // Callers bound what they hold.
 func (c *Cache[K, V]) Hold(e *Entry[K, V]) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e.pins--
 	e.holds++
 	c.requeue(e, false)
 }
@@ -151,13 +152,13 @@ func (c *Cache[K, V]) requeue(e *Entry[K, V], consumed bool) {
 		c.reclaim(e)
 		return
 	}
-	e.reused = e.reused || e.queue == &c.consumed
+	e.consumed = e.consumed || consumed
 	e.dequeue()
 	switch {
 	case e.holds > 0:
-	case consumed && e.Costly:
+	case e.consumed && e.Costly:
 		c.costly.push(e)
-	case consumed && !e.reused:
+	case e.consumed && !e.reused:
 		for c.consumed.push(e); c.consumed.bytes > c.dropBehind; {
 			c.evict(c.consumed.oldest)
 		}

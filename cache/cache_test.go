@@ -116,6 +116,7 @@ func TestAnAllocationWaitsForAPinButNotForAHold(t *testing.T) {
 
 		e = c.Insert(1, Item[int]{Data: got})
 		c.Hold(e)
+		c.Unpin(e, false)
 		if c.Allocate(unit); !c.Has(1) {
 			t.Error("a held entry was evicted")
 		}
@@ -159,6 +160,7 @@ func TestReadersSeeTheirOwnBytesWithinTheCapacity(t *testing.T) {
 				release := c.Unpin
 				if key%5 == 0 {
 					c.Hold(e)
+					c.Unpin(e, false)
 					release = c.Unhold
 				}
 				if key%7 == 0 {

@@ -31,6 +31,7 @@ const (
 // stops asking for whatever else the embedded default answers with ENOSYS.
 type fileSystem struct {
 	fuse.RawFileSystem
+	kernel   *fuse.Server
 	view     *view.View
 	owner    fuse.Owner
 	directIO bool
@@ -43,6 +44,9 @@ type fileSystem struct {
 }
 
 var _ fuse.RawFileSystem = (*fileSystem)(nil)
+
+// Init is called before any request.
+func (f *fileSystem) Init(kernel *fuse.Server) { f.kernel = kernel }
 
 // Lookup resolves one name. Absence is not cached, so a new array is never hidden.
 func (f *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {

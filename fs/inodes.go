@@ -36,16 +36,17 @@ type inode struct {
 }
 
 // keepsPages reports whether the kernel may keep its pages for a reader who has found the file to have this mtime.
-func (n *inode) keepsPages(modified time.Time) bool {
+// For the first reader it calls fill, and no later one can have the pages dropped before that has returned.
+func (n *inode) keepsPages(modified time.Time, fill func()) bool {
 	// The kernel drops the pages only after our answer, and another reader may get in before that.
 	const droppingTime = 100 * time.Millisecond
 	n.opening.Lock()
 	defer n.opening.Unlock()
-	if modified.After(n.pages) {
-		if !n.pages.IsZero() {
-			n.dropped = time.Now()
-		}
+	if n.pages.IsZero() {
 		n.pages = modified
+		fill()
+	} else if modified.After(n.pages) {
+		n.pages, n.dropped = modified, time.Now()
 	}
 	return time.Since(n.dropped) > droppingTime
 }

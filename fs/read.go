@@ -1,6 +1,7 @@
 package fs
 
 import (
+	"context"
 	"errors"
 	"os"
 	"runtime"
@@ -37,7 +38,7 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 	}
 	out.Fh = f.handles.lastNumber.Add(1)
 	f.handles.byNumber.Store(out.Fh, &handle{Reader: reader})
-	if n.keepsPages(reader.AsOf) {
+	if n.keepsPages(reader.AsOf, func() { f.fillPages(wait.ctx, n, reader) }) {
 		out.OpenFlags = fuse.FOPEN_KEEP_CACHE
 	}
 	if f.directIO {
@@ -45,6 +46,29 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 	}
 	return fuse.OK
 }
+
+// fillPages hands the kernel a small file whose chunks are cached, as those of a reader of chunk files are. That spares the
+// reader one of its three round trips.
+func (f *fileSystem) fillPages(ctx context.Context, n *inode, reader *view.Reader) {
+	if f.directIO || reader.Size() > smallFileBytes {
+		return
+	}
+	buffer, _ := smallFileBuffers.Get().(*[smallFileBytes]byte)
+	defer smallFileBuffers.Put(buffer)
+	reply, err := reader.Borrow(ctx, buffer[:], 0, zarrcore.CachedOnly)
+	if err != nil {
+		return
+	}
+	defer reply.Release()
+	if len(reply.Slices) == 1 {
+		f.kernel.InodeNotifyStoreCache(n.id, 0, reply.Slices[0]) // if it fails, the kernel asks
+	}
+}
+
+// smallFileBytes is what the kernel would take in one or two reads.
+const smallFileBytes = 256 << 10
+
+var smallFileBuffers = sync.Pool{New: func() any { return new([smallFileBytes]byte) }}
 
 // Release closes a file.
 func (f *fileSystem) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
@@ -66,13 +90,13 @@ func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fu
 	wait := f.waits.begin(in.Pid, decline)
 	defer f.waits.end(wait)
 
-	read := h.ReadAt
+	effort := zarrcore.Required
 	if first := !h.begun.Swap(true); first && decline != nil && len(buffer) <= firstPages*os.Getpagesize() {
-		read = h.ReadTentatively
+		effort = zarrcore.Tentative
 	}
-	n, err := read(wait.ctx, buffer, int64(in.Offset))
+	reply, err := h.Borrow(wait.ctx, buffer, int64(in.Offset), effort)
 	if errors.Is(err, zarrcore.ErrCostly) && !decline() {
-		n, err = h.ReadAt(wait.ctx, buffer, int64(in.Offset))
+		reply, err = h.Borrow(wait.ctx, buffer, int64(in.Offset), zarrcore.Required)
 	}
 	if err != nil {
 		if wait.ctx.Err() == nil && !errors.Is(err, zarrcore.ErrCostly) {
@@ -80,8 +104,18 @@ func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fu
 		}
 		return nil, failureStatus(wait.ctx, err)
 	}
-	return fuse.ReadResultData(buffer[:n]), fuse.OK
+	return readResult{fuse.ReadResultVector(reply.Slices), reply}, fuse.OK
 }
+
+// readResult is a reply that go-fuse writes to the kernel from where it lies.
+type readResult struct {
+	fuse.ReadResult
+	reply *zarrcore.Reply
+}
+
+func (r readResult) Slices() ([][]byte, fuse.Status) { return r.reply.Slices, fuse.OK }
+
+func (r readResult) Done() { r.reply.Release() }
 
 // isReadahead reports whether a request only fills the page cache. If such a request fails, Linux tells no program: it asks
 // again for each page that is really wanted. A direct read has a lock owner.

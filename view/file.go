@@ -66,13 +66,28 @@ type Reader struct {
 func (r *Reader) ExpectWhole() { r.reader.Whole = !r.part }
 
 // ReadAt fills dst, or as much of it as there is before the end of the file, or fails. Cancelling ctx ends the wait.
-func (r *Reader) ReadAt(ctx context.Context, dst []byte, offset int64) (int, error) {
-	return r.read(r.reading(ctx), dst, offset)
+func (r *Reader) ReadAt(ctx context.Context, dst []byte, offset int64) (n int, err error) {
+	dst = r.clip(dst, offset)
+	if err := r.read(len(dst), func() error { return layout.ReadAt(r.reading(ctx), r.layout, dst, offset) }); err != nil {
+		return 0, err
+	}
+	return len(dst), nil
 }
 
-// ReadTentatively is ReadAt, but fails with zarrcore.ErrCostly sooner than load many chunks.
-func (r *Reader) ReadTentatively(ctx context.Context, dst []byte, offset int64) (int, error) {
-	return r.read(r.reading(ctx).Tentative(), dst, offset)
+// Borrow is ReadAt for a caller who only writes the bytes out. It spares the copy into the buffer where it can.
+// With less effort than zarrcore.Required, it may fail with zarrcore.ErrCostly.
+func (r *Reader) Borrow(ctx context.Context, buffer []byte, offset int64, effort zarrcore.Effort) (reply *zarrcore.Reply, err error) {
+	if effort == zarrcore.CachedOnly && !r.part {
+		return nil, zarrcore.ErrCostly // other layouts may read chunks on the side
+	}
+	if buffer = r.clip(buffer, offset); len(buffer) == 0 {
+		return &zarrcore.Reply{}, nil
+	}
+	err = r.read(len(buffer), func() error {
+		reply, err = r.reading(ctx).With(effort).Borrow(buffer, func(b *zarrcore.Batch) error { return r.layout.Gather(b, buffer, offset) })
+		return err
+	})
+	return reply, err
 }
 
 // Close cancels what is being prefetched for the reader.
@@ -82,19 +97,20 @@ func (r *Reader) reading(ctx context.Context) *zarrcore.Reading {
 	return r.reader.Reading(allowance.NewContext(ctx, r.view.engine.Budget))
 }
 
-func (r *Reader) read(reading *zarrcore.Reading, dst []byte, offset int64) (int, error) {
-	dst = dst[:max(0, min(int64(len(dst)), r.Size()-offset))]
-	err := cache.Guard(func() error { return layout.ReadAt(reading, r.layout, dst, offset) })
-	if err != nil {
-		if !errors.Is(err, context.Canceled) && !errors.Is(err, zarrcore.ErrCostly) {
-			r.view.failures.add(r.path, err)
-		}
-		return 0, err
+func (r *Reader) clip(dst []byte, offset int64) []byte {
+	return dst[:max(0, min(int64(len(dst)), r.Size()-offset))]
+}
+
+// read runs a read of so many bytes, and counts or logs it.
+func (r *Reader) read(bytes int, read func() error) error {
+	err := cache.Guard(read)
+	switch {
+	case err == nil && !r.volatile:
+		r.view.served.Add(int64(bytes))
+	case err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, zarrcore.ErrCostly):
+		r.view.failures.add(r.path, err)
 	}
-	if !r.volatile {
-		r.view.served.Add(int64(len(dst)))
-	}
-	return len(dst), nil
+	return err
 }
 
 // ReadAt is for a single read: it opens the file, reads and closes it.

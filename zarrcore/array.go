@@ -35,10 +35,12 @@ type units struct {
 	sample *load.Array // the stored array behind it that has the largest units
 	shape  []int64
 	remote bool
+	// shardRows is as in readahead.Array.
+	shardRows int64
 }
 
 func (u units) withShape(shape []int64) units {
-	u.shape = shape
+	u.shape, u.shardRows = shape, 0
 	return u
 }
 
@@ -75,7 +77,11 @@ func (a *Array) Select(cuts []Slice) *Array {
 		d.Dimensions = append(d.Dimensions, a.dimension(axis))
 		unit = append(unit, thinned(a.units.shape[axis]))
 	}
-	return newArray(d, mapping, a.units.withShape(unit))
+	selected := a.units.withShape(unit)
+	if len(cuts) > 0 && cuts[0] == (Slice{Count: cuts[0].Count, Step: 1}) {
+		selected.shardRows = a.units.shardRows
+	}
+	return newArray(d, mapping, selected)
 }
 
 // Isolate prepares a box, which starts within the array, for reading in its own row-major order. If that order

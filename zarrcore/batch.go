@@ -24,6 +24,7 @@ type Batch struct {
 	reading   *Reading
 	id        uint64
 	bytes     int64
+	reply     []byte // if set, the buffer of a Reply
 	interests map[*Array]*load.Interest
 	forecasts []forecast
 	parts     []*piece // to be decoded without their units
@@ -38,6 +39,7 @@ type Batch struct {
 	mu      sync.Mutex
 	pending int
 	again   []*piece
+	loans   []loan
 	err     error
 	settled chan struct{}
 }
@@ -155,7 +157,7 @@ func (b *Batch) useCached(p *piece, key load.Key) bool {
 	defer func() { entries.Unpin(e, consumed) }()
 	switch o := e.Value.Object; {
 	case b.reading.record(p.array, o, p.since):
-		consumed = p.take(e)
+		consumed = p.take(b, e)
 	case o.Replaced():
 		entries.Evict(e)
 		return false
@@ -169,7 +171,7 @@ func (b *Batch) useCached(p *piece, key load.Key) bool {
 func (b *Batch) decodeParts() {
 	const piecesPerGoroutine = 16 // one that hits the page cache takes about as long as starting another
 	parts := b.parts
-	if b.parts = nil; len(parts) == 0 {
+	if b.parts = nil; len(parts) == 0 || b.failed.Load() {
 		return
 	}
 	goroutines := min(intmath.CeilDiv(len(parts), piecesPerGoroutine), 2*parts[0].array.engine.Processors)
@@ -218,7 +220,7 @@ func (b *Batch) receive(p *piece, e *load.Entry, err error) (consumed bool) {
 		b.settle(p, nil)
 	default:
 		b.settle(nil, cache.Guard(func() error {
-			consumed = p.take(e)
+			consumed = p.take(b, e)
 			return nil
 		}))
 	}
@@ -262,8 +264,11 @@ func (b *Batch) fail(err error) {
 
 // start begins the loads that the batch has made, and then those that it predicts.
 func (b *Batch) start() {
-	if b.reading.tentative && b.costly() {
+	if b.costly() {
 		b.fail(ErrCostly)
+	}
+	if b.queued > 0 {
+		b.copyLoans() // a unit that has been consumed can then give its buffer to the loads
 	}
 	for _, interest := range b.interests {
 		if b.failed.Load() {
@@ -278,13 +283,31 @@ func (b *Batch) start() {
 	}
 }
 
+// costly reports whether the batch needs more than its reader is prepared to wait for.
 func (b *Batch) costly() bool {
+	if b.reading.effort != Tentative {
+		return b.reading.effort == CachedOnly && b.queued > 0
+	}
 	loads, bytes := 0, int64(0)
 	for _, interest := range b.interests {
 		n, size := interest.Unstarted()
 		loads, bytes = loads+n, bytes+size
 	}
 	return loads > tentativeLoads && bytes > tentativeBytes
+}
+
+func (b *Batch) run(plan func(*Batch) error) error {
+	if err := plan(b); err != nil {
+		return err
+	}
+	if err := b.wait(); err != nil {
+		return err
+	}
+	for _, step := range b.after {
+		b.copyLoans() // a step may work on the buffer
+		step()
+	}
+	return nil
 }
 
 // wait returns when every piece so far has been served, or at the first failure.
@@ -325,4 +348,5 @@ func (b *Batch) close() {
 	b.writing.Lock()
 	defer b.writing.Unlock()
 	b.closed = true
+	(&Reply{loans: b.loans}).Release()
 }

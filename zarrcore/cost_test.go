@@ -176,7 +176,7 @@ func TestARemoteArrayThatFitsTheMemoryIsFetchedOnce(t *testing.T) {
 func TestATentativeReadLoadsFewChunksOrNone(t *testing.T) {
 	a := zarrtest.Array{Shape: []int64{1 << 16, 100}, Chunk: []int64{1 << 16, 1}, Absent: func([]int64) bool { return true }}
 	bubble(t, a, remote, func(t *testing.T, f *fixture) {
-		r, row := zarrcore.NewReading(t.Context()).Tentative(), zarrcore.Whole([]int64{1, 100})
+		r, row := zarrcore.NewReading(t.Context()).With(zarrcore.Tentative), zarrcore.Whole([]int64{1, 100})
 		if _, err := read(r, f.node.Array, row); !errors.Is(err, zarrcore.ErrCostly) || len(f.asked()) > 0 {
 			t.Errorf("got %v after %d requests", err, len(f.asked()))
 		}
@@ -212,6 +212,107 @@ func TestStringsPastALimitAreOnlyCounted(t *testing.T) {
 			if err != nil || size != 5 || len(values) != want {
 				t.Errorf("within %d: got %q, %d, %v", limit, values, size, err)
 			}
+		}
+	})
+}
+
+func TestSmallLocalChunksShareALookAtTheMetadata(t *testing.T) {
+	a := long
+	a.Absent = func(start []int64) bool { return start[0] == 10 }
+	bubble(t, a, setup{}, func(t *testing.T, f *fixture) {
+		f.expect(t, a, line(0, 1000))
+		if looks := f.Counters.Requests.Load() - int64(len(f.asked())); len(f.asked()) != 500 || looks > 10 {
+			t.Errorf("500 chunks took %d requests and %d looks", len(f.asked()), looks)
+		}
+	})
+}
+
+func TestFurtherRangesOfOneVersionNeedNoLookAtTheMetadata(t *testing.T) {
+	bubble(t, sharded, setup{}, func(t *testing.T, f *fixture) {
+		for _, start := range []int64{0, 50, 20} {
+			f.expect(t, sharded, line(start, 10))
+		}
+		if looks := f.Counters.Requests.Load() - int64(len(f.asked())); looks != 1 {
+			t.Errorf("one shard took %d looks", looks)
+		}
+	})
+}
+
+func TestNearlyAllOfARemoteShardIsOneRequest(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{20, 1000}, Chunk: []int64{20, 1000}, SubChunks: [][]int64{{1, 100}}}
+	for columns, want := range map[int64]int{900: 2, 500: 21} {
+		bubble(t, a, remote, func(t *testing.T, f *fixture) {
+			if f.expect(t, a, zarrcore.Whole([]int64{20, columns})); len(f.asked()) != want {
+				t.Errorf("%d columns took %d requests, want %d", columns, len(f.asked()), want)
+			}
+		})
+	}
+}
+
+// borrow reads a box as a reply, and reports how many of its bytes were not copied.
+func borrow(t *testing.T, a *zarrcore.Array, box zarrcore.Box, after bool) (data []byte, lent int, reply *zarrcore.Reply) {
+	t.Helper()
+	buffer := make([]byte, 4*box.Elements())
+	reply, err := zarrcore.NewReading(t.Context()).Borrow(buffer, func(b *zarrcore.Batch) error {
+		if after {
+			b.After(func() {})
+		}
+		return b.Read(a, box, buffer)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, slice := range reply.Slices {
+		if &slice[0] != &buffer[len(data)] {
+			lent += len(slice)
+		}
+		data = append(data, slice...)
+	}
+	return data, lent, reply
+}
+
+func TestLongRunsAreLentAndStayGoodWhileTheCacheTurnsOver(t *testing.T) {
+	const edge = 1 << 13
+	a := zarrtest.Array{Shape: []int64{64 * edge}, Chunk: []int64{edge}}
+	bubble(t, a, setup{Options: zarrcore.Options{Memory: 3 * 8 * 4 * edge}}, func(t *testing.T, f *fixture) {
+		box := line(edge-10, 5*edge)
+		want := naive(box, a.At)
+		if got, lent, _ := borrow(t, f.node.Array, box, true); lent > 0 || !bytes.Equal(got, want) {
+			t.Errorf("a step that works on the buffer finds %d bytes missing", lent)
+		}
+		got, lent, reply := borrow(t, f.node.Array, box, false)
+		if lent != 3*4*edge || !bytes.Equal(got, want) {
+			t.Errorf("%d bytes were lent, want an eighth of the memory", lent)
+		}
+		if stream(t, f.node.Array, edge); !bytes.Equal(bytes.Join(reply.Slices, nil), want) {
+			t.Error("the bytes have changed")
+		}
+		reply.Release()
+		if _, lent, _ = borrow(t, f.node.Array, line(0, edge), false); lent == 0 {
+			t.Error("released memory is not lent again")
+		}
+	})
+}
+
+func TestAUnitIsLaidOutInItsReadersOrder(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{128, 64}, Chunk: []int64{128, 64}}
+	bubble(t, a, setup{}, func(t *testing.T, f *fixture) {
+		if _, lent, _ := borrow(t, f.node.Array.Reversed(), zarrcore.Whole([]int64{64, 128}), false); lent == 0 {
+			t.Error("the column-major bytes do not lie in one run")
+		}
+		f.expect(t, a, zarrcore.Whole(a.Shape))
+	})
+}
+
+func TestACachedOnlyReadWaitsForNothing(t *testing.T) {
+	bubble(t, simple, remote, func(t *testing.T, f *fixture) {
+		r := zarrcore.NewReading(t.Context()).With(zarrcore.CachedOnly)
+		if _, err := read(r, f.node.Array, line(0, 10)); !errors.Is(err, zarrcore.ErrCostly) || len(f.asked()) > 0 {
+			t.Errorf("got %v after %d requests", err, len(f.asked()))
+		}
+		f.expect(t, simple, line(0, 10))
+		if _, err := read(r, f.node.Array, line(0, 10)); err != nil {
+			t.Error(err)
 		}
 	})
 }

@@ -81,7 +81,7 @@ func (p *piece) kept() *piece {
 }
 
 // take copies the piece out of its unit, and reports whether that consumed the unit.
-func (p *piece) take(e *load.Entry) (consumed bool) {
+func (p *piece) take(b *Batch, e *load.Entry) (consumed bool) {
 	unit := &e.Value
 	switch fill := p.array.Meta.Fill; {
 	case p.into.inspect != nil:
@@ -97,7 +97,7 @@ func (p *piece) take(e *load.Entry) (consumed bool) {
 			offset, length := binary.LittleEndian.Uint32(e.Data[8*i:]), binary.LittleEndian.Uint32(e.Data[8*i+4:])
 			return e.Data[offset:][:length]
 		})
-	default:
+	case !b.lend(p, e):
 		p.copyBytes(unit.Strides, e.Data[p.firstElement(unit.Strides)*int64(p.into.elementSize()):])
 	}
 	if p.into.after > 0 {

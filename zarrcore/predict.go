@@ -23,8 +23,8 @@ func (e *Engine) predict(b *Batch, a *Array, box Box) forecast {
 	capacity := e.Budget.ChunkBytes()
 	read := readahead.Read{
 		Array: readahead.Array{
-			ID: a.id, Shape: a.Shape, Unit: a.units.shape, UnitBytes: sample.UnitBytes(), ObjectUnits: sample.ObjectUnits(),
-			Remote: a.units.remote, Divisible: !a.Type.Variable(),
+			ID: a.id, Shape: a.Shape, Unit: a.units.shape, UnitBytes: sample.UnitBytes(), RequestUnits: sample.RequestUnits(),
+			ShardRows: a.units.shardRows, Remote: a.units.remote, Divisible: !a.Type.Variable(),
 		},
 		Box: box, Reader: reader.id, Request: b.id, Bytes: b.bytes, Whole: reader.Whole, Time: time.Now(),
 		Budget: cache.Retained(capacity, max(capacity/10*3, sample.LoadBytes())),

@@ -67,8 +67,8 @@ func drawSetup(t *rapid.T) setup {
 			PartialChunkBytes: size("partial"), PartialShare: count("share"), PartialBytes: size("part"), DropBehindBytes: size("behind"),
 		},
 		predicting: &readahead.Config{
-			StartUnits: count("start"), StartBytes: size("start"), LocalGrowth: count("growth"), RemoteGrowth: count("growth"),
-			DecodeBytes: size("decode"), FetchBytes: size("fetch"), FetchObjects: size("objects"), WindowUnits: size("window"),
+			StartUnits: count("start"), StartBytes: size("start"), LocalGrowth: count("growth"), RemoteGrowth: count("growth"), ShardGrowth: count("growth"),
+			DecodeBytes: size("decode"), FetchBytes: size("fetch"), FetchRequests: size("objects"), WindowUnits: size("window"),
 			UnitOverhead: count("overhead"), DisorderBytes: size("disorder"), SmallReadBytes: size("small"), BandBytes: size("band"),
 			ClaimLifetime: time.Hour, BandLifetime: time.Hour, ReaderStreams: int(count("own")), Streams: int(count("streams")),
 			ScatterJumps: count("jumps"), ScatterShare: size("scatter"), ScatterBytes: size("scatter"),

@@ -12,14 +12,27 @@ import (
 	"github.com/zarrfs/zarrfs/zarrcore/internal/load"
 )
 
-// ErrCostly ends a tentative read that would have to load many chunks.
-var ErrCostly = errors.New("the read would load many chunks, and may not be wanted")
+// Effort is how much a read may cost.
+type Effort int
+
+const (
+	// Required reads whatever it takes.
+	Required Effort = iota
+	// Tentative is for a read that may be far larger than what the program asked for, as the kernel's first one is. It loads
+	// only a few chunks.
+	Tentative
+	// CachedOnly waits for no chunk.
+	CachedOnly
+)
+
+// ErrCostly ends a read that needs more than its Effort allows.
+var ErrCostly = errors.New("the read would load chunks that may not be wanted")
 
 // Reading is a reader's access to arrays for one request. It is safe for concurrent use.
 type Reading struct {
-	ctx       context.Context //nolint:containedctx // a Reading stands in for the context of one request
-	reader    *Reader
-	tentative bool
+	ctx    context.Context //nolint:containedctx // a Reading stands in for the context of one request
+	reader *Reader
+	effort Effort
 }
 
 // NewReading starts reads that show the store as it was at most a ttl ago.
@@ -28,9 +41,8 @@ func NewReading(ctx context.Context) *Reading { return NewReader(NewReadSet()).R
 // Context is the request's. Cancelling it ends the waits.
 func (r *Reading) Context() context.Context { return r.ctx }
 
-// Tentative is for reads that may be far larger than what the program asked for, as the kernel's first one is.
-// Before they load many chunks they fail with ErrCostly.
-func (r *Reading) Tentative() *Reading { return &Reading{r.ctx, r.reader, true} }
+// With limits what reads may cost.
+func (r *Reading) With(effort Effort) *Reading { return &Reading{r.ctx, r.reader, effort} }
 
 // ReadSet is the record of what has been read.
 func (r *Reading) ReadSet() *ReadSet { return r.reader.set }
@@ -73,16 +85,17 @@ func (r *Reading) StringsWithin(a *Array, box Box, limit int64) (values []string
 func (r *Reading) Gather(bytes int64, plan func(*Batch) error) error {
 	b := &Batch{reading: r, id: lastID.Add(1), bytes: bytes}
 	defer b.close()
-	if err := plan(b); err != nil {
-		return err
+	return b.run(plan)
+}
+
+// Borrow is Gather for a plan that fills one buffer. The reply has the bytes; the buffer has only those that were not lent.
+func (r *Reading) Borrow(buffer []byte, plan func(*Batch) error) (*Reply, error) {
+	b := &Batch{reading: r, id: lastID.Add(1), bytes: int64(len(buffer)), reply: buffer}
+	defer b.close()
+	if err := b.run(plan); err != nil {
+		return nil, err
 	}
-	if err := b.wait(); err != nil {
-		return err
-	}
-	for _, step := range b.after {
-		step()
-	}
-	return nil
+	return b.takeReply(), nil
 }
 
 // WithIndex calls use, which must not block, with the outermost index of the shard at a position of

@@ -38,7 +38,11 @@ func (s *Stored) Confirmed(asked time.Time) { s.loaded.Watch.Looked(asked) }
 
 // Array returns the array to read from.
 func (s *Stored) Array() *Array {
-	return newArray(s.Meta.Description, s, units{engine: s.engine, sample: s.loaded, shape: s.loaded.UnitShape(), remote: s.loaded.Remote})
+	u := units{engine: s.engine, sample: s.loaded, shape: s.loaded.UnitShape(), remote: s.loaded.Remote}
+	if len(s.Meta.ShardShape) > 0 {
+		u.shardRows = s.Meta.ShardShape[0] / u.shape[0]
+	}
+	return newArray(s.Meta.Description, s, u)
 }
 
 // ObjectBox is the box, at its declared shape, of the chunk or outermost shard at a position of the stored grid.
@@ -64,7 +68,7 @@ func (s *Stored) coverFrom(b *Batch, axes []regionAxis, p *piece, axis int) {
 		return
 	}
 	along := axes[axis]
-	for done := int64(0); along.count > 0 && !b.failed.Load(); {
+	for done := int64(0); along.count > 0 && (p.into == nil || !b.failed.Load()); {
 		found := s.loaded.UnitSpan(axis, along.start)
 		if along.band > 0 {
 			found = found.Part(along.start, along.band)

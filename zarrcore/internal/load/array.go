@@ -185,8 +185,8 @@ func (a *Array) LoadBytes() int64 {
 	return a.replyBytes.Load() + a.UnitBytes() + a.chain.Scratch(a.UnitBytes())
 }
 
-// ObjectUnits is the number of units that one request can bring.
-func (a *Array) ObjectUnits() int64 {
+// RequestUnits is the number of units that one request can bring.
+func (a *Array) RequestUnits() int64 {
 	if len(a.levels) == 0 {
 		return 1
 	}

@@ -37,7 +37,8 @@ func (a *Array) fetchGroup(ctx context.Context, loads []*load) {
 	memory := &reply{loader: a.loader}
 	defer memory.release()
 	each := a.UnitBytes() + a.UnitBytes()/8 + 64 // room for a chunk that its codecs have made larger
-	free := memory.allocate(len(loads) * int(each))
+	memory.data = memory.allocate(len(loads) * int(each))
+	free := memory.data
 	request := store.Request{Limit: each, Gzip: a.gzipped, Beside: a.location.MetadataKey, Allocate: func(n int) []byte { return free[:n:n] }}
 	var answers []answer
 	var deliveries []delivery
@@ -50,10 +51,11 @@ func (a *Array) fetchGroup(ctx context.Context, loads []*load) {
 			alone = append(alone, l)
 			continue
 		}
-		if free = free[len(stored.data):]; info.Version == "" {
+		where := store.Range{Offset: int64(len(memory.data) - len(free)), Length: int64(copy(free, stored.data))}
+		if free = free[where.Length:]; info.Version == "" {
 			strictest = info
 		}
-		answers, deliveries = append(answers, answer{keys, info}), append(deliveries, delivery{load: l, data: stored.data})
+		answers, deliveries = append(answers, answer{keys, info}), append(deliveries, delivery{load: l, where: where})
 	}
 	if explained, _ := a.Watch.Explains(ctx, mark, strictest); !explained {
 		alone, deliveries = loads, nil
@@ -83,7 +85,7 @@ func (l *load) fetchUnsharded(ctx context.Context) {
 	}
 	// The estimate rises at once and falls slowly, since one small reply says little of the next.
 	a.replyBytes.Store(max(int64(len(stored.data)), a.replyBytes.Load()/4*3))
-	a.loader.deliver(ctx, stored, []delivery{{l, from, stored.data, !from.Absent()}})
+	a.loader.deliver(ctx, stored, []delivery{{l, from, store.Range{Length: int64(len(stored.data))}, !from.Absent()}})
 }
 
 func (l *load) fetchChunk(ctx context.Context, into *reply, position []int64) (*fresh.Object, error) {

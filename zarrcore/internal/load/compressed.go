@@ -3,7 +3,9 @@ package load
 import (
 	"context"
 	"errors"
+	"slices"
 
+	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/zarrcore/grid"
 	"github.com/zarrfs/zarrfs/zarrcore/internal/fresh"
 	"github.com/zarrfs/zarrfs/zarrcore/internal/sched"
@@ -18,21 +20,29 @@ func (a *Array) compressed(unit grid.Box) Wanted {
 	return Wanted{Array: a, Key: a.keyOf(box, formCompressed), Box: box}
 }
 
+// compressed describes the stored bytes of a chunk or block. They lie in a cached reply, which may hold those of its
+// neighbours too. Copying them apart would touch twice the memory.
+type compressed struct {
+	absent bool
+	reply  Key
+	where  store.Range
+	part   grid.Box // that they hold of an uncompressed chunk
+}
+
 // awaitCompressed arranges for a remote unit to be decoded once its stored bytes are here. If nobody is fetching those yet,
 // it returns a load for them, which the caller starts.
 func (l *load) awaitCompressed() *load {
-	a, loader := l.array, l.array.loader
-	stored := a.compressed(l.box)
-	key := stored.Key
+	loader, stored := l.array.loader, l.array.compressed(l.box)
 	for {
-		e, err := l.pinCompressed(key)
+		_, cached, err := l.findCompressed(stored.Key, false)
 		if err != nil {
 			l.release(err)
 			return nil
 		}
-		if e != nil {
-			loader.Cache.Unpin(e, false)
-			loader.submit(loader.decoders, []*load{l}, noBytes, func(ctx context.Context) { l.decodeCached(ctx, key) })
+		if cached {
+			loader.submit(loader.decoders, []*load{l}, noBytes, func(ctx context.Context) {
+				l.decodeWith(ctx, func() (item, error) { return l.decodeCached(stored.Key) })
+			})
 			return nil
 		}
 		if source, attached := l.dependOn(stored); attached {
@@ -41,14 +51,19 @@ func (l *load) awaitCompressed() *load {
 	}
 }
 
-// pinCompressed returns the stored bytes, unless they are known to be of no use.
-func (l *load) pinCompressed(key Key) (*Entry, error) {
+// findCompressed looks stored bytes up in the cache, and drops them if they are known to be of no use.
+func (l *load) findCompressed(key Key, consume bool) (unit Unit, cached bool, err error) {
 	e, err := l.array.Pin(key, l.opened)
-	if e != nil && e.Value.Object.Replaced() {
-		l.array.loader.Cache.Discard(e)
-		return nil, nil
+	if e == nil {
+		return Unit{}, false, err
 	}
-	return e, err
+	entries := l.array.loader.Cache
+	defer entries.Unpin(e, consume)
+	if e.Value.Object.Replaced() {
+		entries.Evict(e)
+		return Unit{}, false, nil
+	}
+	return e.Value, true, nil
 }
 
 // dependOn makes the load wait for that of its stored bytes, unless they are cached by now. It returns that load if it is new.
@@ -74,75 +89,92 @@ func (l *load) dependOn(stored Wanted) (made *load, attached bool) {
 	return source, true
 }
 
-// decodeCached is the job of a load whose stored bytes were in the cache when it was started.
-func (l *load) decodeCached(ctx context.Context, key Key) {
-	loader := l.array.loader
-	// The bytes are held only once the memory is there, or a queue of such jobs could keep the whole cache from giving way.
-	l.decodeWith(ctx, func() (item, error) {
-		e, _ := l.pinCompressed(key)
-		if e == nil {
-			return item{}, errEvicted
-		}
-		loader.Cache.Hold(e)
-		defer loader.Cache.Unhold(e, true)
-		return l.decodeHeld(e)
-	})
-}
-
 var errEvicted = errors.New("the stored bytes have left the cache")
 
-// decodeHeld decodes from a held entry of stored bytes, which it evicts if they prove damaged.
-func (l *load) decodeHeld(e *Entry) (item, error) {
-	if e.Value.absent {
-		return item{Value: Unit{Object: e.Value.Object}}, nil
+// decodeCached decodes from stored bytes in the cache, and evicts them if they prove damaged. They are held only now that the
+// memory for decoding is there, or a queue of such loads could keep the whole cache from giving way.
+func (l *load) decodeCached(key Key) (item, error) {
+	unit, cached, _ := l.findCompressed(key, true)
+	if !cached {
+		return item{}, errEvicted
 	}
-	l.part = e.Value.part
-	result, err := l.decode(e.Value.Object, e.Data)
+	return l.decodeCompressed(unit)
+}
+
+func (l *load) decodeCompressed(unit Unit) (item, error) {
+	entries, stored := l.array.loader.Cache, unit.compressed
+	if stored.absent {
+		return item{Value: Unit{Object: unit.Object}}, nil
+	}
+	reply := entries.Pin(stored.reply)
+	if reply == nil {
+		return item{}, errEvicted
+	}
+	entries.Hold(reply)
+	entries.Unpin(reply, false)
+	defer entries.Unhold(reply, reply.Value.Use.Add(stored.where.Length, reply.Value.Elements, true))
+	l.part = stored.part
+	result, err := l.decode(unit.Object, reply.Data[stored.where.Offset:stored.where.End()])
 	if err != nil {
-		l.array.loader.Cache.Evict(e)
+		entries.Evict(reply)
 	}
 	return result, err
 }
 
-// delivery is the stored bytes for one load.
+// delivery says where a load's bytes lie in a reply.
 type delivery struct {
 	*load
 	from    *fresh.Object
-	data    []byte
+	where   store.Range
 	present bool
 }
 
 // deliver ends loads whose bytes lie in a reply. All that is waiting for them is decoded before the job gives up its place,
 // so that fetching cannot outrun decoding.
 func (l *Loader) deliver(ctx context.Context, stored *reply, deliveries []delivery) {
+	if len(deliveries) > 0 && deliveries[0].key.form == formCompressed {
+		l.deliverCompressed(ctx, stored, deliveries)
+		return
+	}
+	for _, d := range deliveries {
+		if d.present {
+			d.decodeWith(ctx, func() (item, error) { return d.decode(d.from, stored.data[d.where.Offset:d.where.End()]) })
+		} else {
+			d.finish(item{Value: Unit{Object: d.from}})
+		}
+	}
+}
+
+func (l *Loader) deliverCompressed(ctx context.Context, stored *reply, deliveries []delivery) {
+	var replyKey Key
+	if slices.ContainsFunc(deliveries, func(d delivery) bool { return d.present }) {
+		wanted := int64(0)
+		for _, d := range deliveries {
+			wanted += d.where.Length
+		}
+		replyKey = Key{first: l.lastReply.Add(1), form: formReply}
+		e := l.Cache.Insert(replyKey, item{Data: stored.keep(), Value: Unit{Use: new(Use), Elements: wanted}, Costly: true})
+		l.Cache.Hold(e)
+		l.Cache.Unpin(e, false)
+		defer l.Cache.Unhold(e, false)
+	}
 	type dependent struct {
 		*load
-		on *Entry
+		on Unit
 	}
 	var dependents []dependent
 	for _, d := range deliveries {
-		switch {
-		case d.key.form == formCompressed:
-			result := item{Value: Unit{Object: d.from, part: d.part, absent: !d.present}, Costly: true}
-			if len(d.data) > 0 {
-				result.Data = stored.keep(d.data)
-			}
-			e := l.Cache.Insert(d.key, result)
-			l.Cache.Hold(e)
-			_, waiting := d.end()
-			defer l.Cache.Unhold(e, len(waiting) > 0)
-			for _, each := range waiting {
-				dependents = append(dependents, dependent{each, e})
-			}
-		case d.present:
-			d.decodeWith(ctx, func() (item, error) { return d.decode(d.from, d.data) })
-		default:
-			d.finish(item{Value: Unit{Object: d.from}})
+		unit := Unit{Object: d.from, compressed: &compressed{!d.present, replyKey, d.where, d.part}}
+		e := l.Cache.Insert(d.key, item{Value: unit, Costly: true})
+		_, waiting := d.end()
+		l.Cache.Unpin(e, len(waiting) > 0)
+		for _, each := range waiting {
+			dependents = append(dependents, dependent{each, unit})
 		}
 	}
 	// decodeWith ends its load whatever happens, so there is no error here.
 	_ = sched.Each(dependents, l.options.Processors, func(d dependent) error {
-		d.decodeWith(ctx, func() (item, error) { return d.decodeHeld(d.on) })
+		d.decodeWith(ctx, func() (item, error) { return d.decodeCompressed(d.on) })
 		return nil
 	})
 }

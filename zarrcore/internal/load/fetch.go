@@ -40,13 +40,13 @@ func (r *reply) allocate(n int) []byte {
 	return r.buffer
 }
 
-// keep returns the data in a buffer for the cache to take over. They stay readable for as long as that is held.
-func (r *reply) keep(data []byte) []byte {
-	if len(data) == len(r.buffer) && &data[0] == &r.buffer[0] {
+// keep hands the data over, in a buffer for the cache.
+func (r *reply) keep() []byte {
+	if len(r.data) > 0 && len(r.data) == len(r.buffer) && &r.data[0] == &r.buffer[0] {
 		r.buffer = nil
-		return data
+		return r.data
 	}
-	return append(r.loader.Cache.Allocate(len(data))[:0], data...)
+	return append(r.loader.Cache.Allocate(len(r.data))[:0], r.data...) // the store has used memory of its own
 }
 
 func (r *reply) release() {

@@ -78,6 +78,7 @@ type Loader struct {
 
 	options    Options
 	localTasks int
+	lastReply  atomic.Int64
 	objects    *fresh.Objects
 	ctx        context.Context //nolint:containedctx // it ends when the loader is closed
 	stop       context.CancelFunc
@@ -85,6 +86,7 @@ type Loader struct {
 	local, remote, decoders *sched.Queue
 	// A load passes these in this order, each at most once at a time, so loads cannot deadlock.
 	replies, working, processors *sched.Gate
+	loans                        *sched.Gate
 	indexes                      sched.Shared[loadKey]
 
 	mu    sync.Mutex // guards the loads, their jobs, and the interests
@@ -103,7 +105,7 @@ func New(o Options) *Loader {
 		remote:   sched.NewQueue(sched.Limits{Tasks: o.RemoteRequests, Bytes: paced}),
 		decoders: sched.NewQueue(sched.Limits{Tasks: o.Processors + 1, Bytes: paced}),
 		replies:  sched.NewGate(capacity / 2), working: sched.NewGate(capacity / 4), processors: sched.NewGate(int64(o.Processors)),
-		localTasks: localTasks, loads: map[loadKey]*load{},
+		loans: sched.NewGate(capacity / 8), localTasks: localTasks, loads: map[loadKey]*load{},
 	}
 	l.ctx, l.stop = context.WithCancel(context.Background())
 	return l

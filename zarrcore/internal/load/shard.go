@@ -65,10 +65,14 @@ func (g shardLoads) plan(ctx context.Context) {
 	mean := stored / int64(len(present))
 	a.replyBytes.Store(mean)
 	limit := mean * (config.LocalRangeBytes / a.UnitBytes())
+	freeGap := int64(0)
 	if a.Remote {
-		limit = min(config.RemoteRangeBytes, a.loader.replies.Size()/16)
+		// If nearly all of the shard is wanted, fetching the rest with it costs less than the requests around it would.
+		if limit = min(config.RemoteRangeBytes, a.loader.replies.Size()/16); stored >= from.Info.Size/4*3 {
+			freeGap = limit
+		}
 	}
-	for where, count := range store.Merge(ranges, limit, 0) {
+	for where, count := range store.Merge(ranges, limit, freeGap) {
 		neighbours := g.with(present[:count:count])
 		neighbours.submit(where.Length, func(ctx context.Context) { neighbours.fetch(ctx, from, where) })
 		present = present[count:]
@@ -179,7 +183,7 @@ func (g shardLoads) fetch(ctx context.Context, from *fresh.Object, where store.R
 	}
 	deliveries := make([]delivery, len(g.loads))
 	for i, l := range g.loads {
-		deliveries[i] = delivery{l, from, stored.data[l.where.Offset-where.Offset:][:l.where.Length], true}
+		deliveries[i] = delivery{l, from, store.Range{Offset: l.where.Offset - where.Offset, Length: l.where.Length}, true}
 	}
 	a.loader.deliver(ctx, stored, deliveries)
 }
@@ -244,5 +248,5 @@ func (l *load) cutFrom(from *fresh.Object, data []byte) (delivery, error) {
 			return delivery{load: l, from: from}, err
 		}
 	}
-	return delivery{l, from, data[l.where.Offset:l.where.End()], true}, nil
+	return delivery{l, from, l.where, true}, nil
 }

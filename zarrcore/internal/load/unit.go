@@ -20,6 +20,8 @@ const (
 	// formCompressed is a remote chunk or block as it is stored. Hiding a network's latency takes a long window, which in
 	// this form costs less memory, and leaves decoding until just before the elements are read.
 	formCompressed
+	// formReply is a reply in which such bytes lie. Its key is a serial number.
+	formReply
 	// formCheck is the revalidation of an object. Nothing is cached under it.
 	formCheck
 	// formIndex is the index of an outermost shard; formIndex+1 is that of a shard in it, and so on.
@@ -38,15 +40,14 @@ type Unit struct {
 	Object *fresh.Object
 	// Strides are those of decoded data, in elements.
 	Strides []int64
-	// Elements is how many of a variable-length type the data hold; the rest are padding.
+	// Elements is how many of a variable-length type the data hold; the rest are padding. Of a reply, it is how many bytes
+	// were wanted.
 	Elements int64
-	// Use is nil unless the data are decoded.
-	Use *Use
+	Use      *Use
 
-	absent   bool     // tells stored bytes that are absent from those of an empty object
-	part     grid.Box // that stored bytes hold of an uncompressed chunk
-	indexSum uint64   // of a shard's encoded index
-	failure  *failure
+	compressed *compressed
+	indexSum   uint64 // of a shard's encoded index
+	failure    *failure
 }
 
 // failure is remembered for a moment.
@@ -94,16 +95,46 @@ func (a *Array) keyOf(box grid.Box, f form) Key {
 func (a *Array) Pin(key Key, opened time.Time) (*Entry, error) {
 	entries := a.loader.Cache
 	e := entries.Pin(key)
-	if e == nil || e.Value.failure == nil {
-		return e, nil
+	if e == nil {
+		return nil, nil
+	}
+	if c := e.Value.compressed; c != nil && !c.absent && !entries.Has(c.reply) {
+		entries.Discard(e)
+		return nil, nil
 	}
 	f := e.Value.failure
+	if f == nil {
+		return e, nil
+	}
 	if f.reader != a.Source.Reader || !f.at.After(opened) || time.Since(f.at) > a.loader.options.FailureLifetime {
 		entries.Discard(e)
 		return nil, nil
 	}
 	entries.Unpin(e, false)
 	return nil, f.err
+}
+
+// Loan keeps the data of an entry readable until Return.
+type Loan struct {
+	loader *Loader
+	entry  *Entry
+	bytes  int64
+}
+
+// Lend holds a pinned entry, unless too much of the cache is held already.
+func (l *Loader) Lend(e *Entry) (Loan, bool) {
+	bytes := int64(cap(e.Data))
+	if !l.loans.TryEnter(bytes) {
+		return Loan{}, false
+	}
+	l.Cache.Hold(e)
+	return Loan{l, e, bytes}, true
+}
+
+// Return ends the loan.
+func (l Loan) Return() {
+	l.loader.Cache.Unhold(l.entry, false)
+	l.loader.loans.Leave(l.bytes)
 }
 
 // ChunkError says which stored chunk or shard could not be read.

@@ -23,8 +23,11 @@ type Config struct {
 	DecodeBytes int64
 	// FetchBytes is the longest window over a network, in decoded bytes.
 	FetchBytes int64
-	// FetchObjects is the same in objects. There is no gain in queueing many more requests than can be in flight.
-	FetchObjects int64
+	// FetchRequests is the same in requests. There is no gain in queueing many more requests than can be in flight.
+	FetchRequests int64
+	// ShardGrowth is how many times a window may be stretched to end with a row of shards. The sub-chunks of a layer lie apart
+	// and take a request each, while all of a shard takes a few.
+	ShardGrowth int64
 	// WindowUnits bounds the bookkeeping for tiny units.
 	WindowUnits int64
 	// UnitOverhead is the memory that a unit takes besides its elements.
@@ -54,9 +57,9 @@ type Config struct {
 
 // Defaults are the thresholds that the benchmark was run with.
 var Defaults = Config{
-	StartUnits: 3, StartBytes: 8 << 20,
-	LocalGrowth: 8, RemoteGrowth: 8,
-	DecodeBytes: 12 << 20, FetchBytes: 1 << 30, FetchObjects: 512, WindowUnits: 1 << 15,
+	StartUnits: 3, StartBytes: 16 << 20,
+	LocalGrowth: 8, RemoteGrowth: 8, ShardGrowth: 4,
+	DecodeBytes: 12 << 20, FetchBytes: 1 << 30, FetchRequests: 512, WindowUnits: 1 << 15,
 	UnitOverhead: 1 << 10, DisorderBytes: 32 << 20, SmallReadBytes: 16 << 10, BandBytes: 2 << 20,
 	ClaimLifetime: 2 * time.Second, BandLifetime: 10 * time.Second,
 	ReaderStreams: 32, Streams: 2048,

@@ -15,9 +15,11 @@ type Array struct {
 	Shape, Unit []int64
 	// UnitBytes is the memory that a whole unit takes. It may grow, as the loader learns how long strings are.
 	UnitBytes int64
-	// ObjectUnits is the number of units in one stored object.
-	ObjectUnits int64
-	Remote      bool
+	// RequestUnits is the number of units that one request can bring.
+	RequestUnits int64
+	// ShardRows is the number of units along the first axis of a shard, or zero if shards do not line up with that axis.
+	ShardRows int64
+	Remote    bool
 	// Divisible says that a band of a unit can be kept without the rest.
 	Divisible bool
 }

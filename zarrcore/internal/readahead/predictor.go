@@ -187,19 +187,24 @@ func (p *Predictor) moveWindow(s *Stream, r *Read, share int64, plan *Plan) {
 	}
 	window, growth := near, c.LocalGrowth
 	if r.Array.Remote {
-		window, growth = max(near, min(c.FetchBytes/g.cost, c.FetchObjects*r.Array.ObjectUnits)), c.RemoteGrowth
+		window, growth = max(near, min(c.FetchBytes/g.cost, c.FetchRequests*r.Array.RequestUnits)), c.RemoteGrowth
 	}
 	p.setClaim(s, min(share, g.bytes(s.widest+window)))
 	fitting := share / g.cost
-	window = min(window, max(fitting-s.widest, fitting/16), c.WindowUnits)
-	if !r.Whole {
+	limit := min(window, max(fitting-s.widest, fitting/16), c.WindowUnits)
+	if window = limit; !r.Whole {
 		window = min(window, s.earned(c, g, growth))
 	}
 
 	const decodeSteps, fetchSteps = 4, 2
 	decodeTo := s.horizon(g, min(near, window), decodeSteps)
 	if r.Array.Remote {
-		plan.Fetch = advance(&s.fetched, s.horizon(g, window, fetchSteps))
+		fetchTo := s.horizon(g, window, fetchSteps)
+		// A row of shards is waited for only if a reader earns it within half a layer, and it fits the window's limit.
+		if rows := r.Array.ShardRows; rows > 1 && rows <= c.ShardGrowth*growth/2 && rows*g.row <= limit && g.Bands == nil {
+			fetchTo = s.shardHorizon(g, rows*g.row, window, min(c.ShardGrowth*window, limit))
+		}
+		plan.Fetch = advance(&s.fetched, fetchTo)
 		decodeTo = min(decodeTo, s.fetched)
 	}
 	plan.Decode = advance(&s.decoded, decodeTo)

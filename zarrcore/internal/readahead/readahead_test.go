@@ -25,7 +25,7 @@ type script struct {
 
 func newScript(shape, unit []int64, remote bool) *script {
 	return &script{Predictor: New(Defaults, processors), read: Read{
-		Array:  Array{ID: 1, Shape: shape, Unit: unit, UnitBytes: grid.Product(unit), ObjectUnits: 1, Remote: remote, Divisible: true},
+		Array:  Array{ID: 1, Shape: shape, Unit: unit, UnitBytes: grid.Product(unit), RequestUnits: 1, Remote: remote, Divisible: true},
 		Reader: 1, Budget: 4 << 30,
 	}}
 }
@@ -101,7 +101,7 @@ func TestTheWindowGrowsWithWhatWasReadUpToItsLimits(t *testing.T) {
 	s := line()
 	for read := int64(1); read <= 2000; read++ {
 		fetched, decoded := s.at((read-1)*64*kib, 64*kib).ahead()
-		most := min(Defaults.RemoteGrowth*read, Defaults.FetchObjects)
+		most := min(Defaults.RemoteGrowth*read, Defaults.FetchRequests)
 		if fetched > most || read > 4 && fetched < most/4 || decoded > Defaults.DecodeBytes/(64*kib) || read > 4 && decoded == 0 {
 			t.Fatalf("after %d units, %d are fetched and %d decoded ahead", read, fetched, decoded)
 		}
@@ -121,7 +121,7 @@ func TestAReaderOfPlanesGetsTheWholeNextLayer(t *testing.T) {
 
 func TestRemoteWindowsMoveInWholeRows(t *testing.T) {
 	s := newScript([]int64{1 << 20, 1000, 1000}, []int64{32, 32, 32}, true)
-	s.read.Array.ObjectUnits = 128
+	s.read.Array.RequestUnits = 128
 	s.through(0, 64_000_000, 1_000_000)
 	for offset := int64(64_000_000); offset < 600_000_000; offset += 1_000_000 {
 		if fetch := s.at(offset, 1_000_000).last.Fetch; !fetch.Empty() && fetch.End%(4*32*32) != 0 {
@@ -133,7 +133,7 @@ func TestRemoteWindowsMoveInWholeRows(t *testing.T) {
 func TestAReaderOfTheWholeFileNeedNotEarnItsWindow(t *testing.T) {
 	s := line()
 	s.read.Whole = true
-	if s.at(0, 4096); s.fetched < Defaults.FetchObjects/2 || s.last.Isolated {
+	if s.at(0, 4096); s.fetched < Defaults.FetchRequests/2 || s.last.Isolated {
 		t.Errorf("%d units are fetched ahead", s.fetched)
 	}
 }
@@ -272,5 +272,41 @@ func TestReadersOfOneArrayThatFitsShareItsUnits(t *testing.T) {
 	first.read.Budget = 600 * mib
 	for reader := range int64(8) {
 		first.as(uint64(1+reader), 1).through((7-reader)*64*mib, (7-reader)*64*mib+16*mib, mib).expectBands(t, "eight readers")
+	}
+}
+
+func TestAReaderWhoGoesOnGetsWholeRowsOfShards(t *testing.T) {
+	const row, plane = 32 * 32, 1024 * 1024
+	s := newScript([]int64{1 << 20, 1024, 1024}, []int64{32, 32, 32}, true)
+	s.read.Array.RequestUnits, s.read.Array.ShardRows = 128, 8
+	if s.through(0, 6*plane, plane/4); s.last.Stream.fetched > row {
+		t.Errorf("after 6 planes, it has fetched up to unit %d", s.last.Stream.fetched)
+	}
+	for offset := int64(6 * plane); offset < 600*plane; offset += plane {
+		fetch := s.at(offset, plane).last.Fetch
+		if !fetch.Empty() && fetch.End%(8*row) != 0 || offset >= 16*plane && s.last.Stream.fetched < s.last.Stream.last+row {
+			t.Fatalf("at plane %d, it fetches %+v", offset/plane, fetch)
+		}
+	}
+}
+
+func TestManyStreamsKeepTheProcessorsBusyWithoutALayerAhead(t *testing.T) {
+	first := volume(false)
+	var last *script
+	for reader := range int64(4) {
+		last = first.as(uint64(1+reader), 1).through(reader<<34, reader<<34+64*mib, mib)
+	}
+	if _, decoded := last.ahead(); decoded != 1 {
+		t.Errorf("%d units are decoded ahead", decoded)
+	}
+}
+
+func TestAReadThatIsRepeatedCountsOnce(t *testing.T) {
+	s := newScript([]int64{1 << 30}, []int64{4 * kib}, true)
+	for file := range int64(4) {
+		s.at(file*4*kib, 4*kib).at(file*4*kib, 4*kib)
+	}
+	if s.streams.Len() != 1 || s.last.Stream.served != 16*kib || s.fetched == 0 {
+		t.Errorf("%d streams, and %d units fetched ahead", s.streams.Len(), s.fetched)
 	}
 }

@@ -50,15 +50,22 @@ func (p *progress) consumed(g *Grid) float64 { return float64(p.served) / g.unit
 // unit of the present layer.
 func (s *Stream) continuedBy(c *Config, g *Grid, at extent, r *Read) bool {
 	if r.Bytes <= c.SmallReadBytes && r.Request != s.request {
-		return at.first == s.end || at.low == s.last+1
+		return at.first == s.end || at.low == s.last+1 || s.repeatedBy(at)
 	}
 	slack := at.high - at.low + min(int64(s.consumed(g))/2, c.DisorderBytes/g.cost)
 	nextPlane := at.low%g.layer == 0 && s.requests > 1
 	return at.low <= s.decoded+slack && at.high >= s.last-g.layer-slack-1 && (at.high >= s.first || nextPlane)
 }
 
+// repeatedBy reports whether a read is the latest one again, as after one that was given up.
+func (s *Stream) repeatedBy(at extent) bool { return s.requests > 0 && at.last+1 == s.end }
+
 // note moves the stream on by a read.
 func (s *Stream) note(c *Config, g *Grid, at extent, r *Read) {
+	if s.repeatedBy(at) {
+		s.reader, s.request, s.lastRead = r.Reader, r.Request, r.Time
+		return
+	}
 	if r.Request != s.request {
 		s.isolated = r.Bytes <= c.SmallReadBytes && (at.first != s.end || s.requests == 0)
 		s.request, s.advanced = r.Request, false
@@ -114,6 +121,17 @@ func (s *Stream) horizon(g *Grid, window, parts int64) int64 {
 		return end - end%g.row%step
 	}
 	return end - end%step
+}
+
+// shardHorizon is where a window ends if it takes only whole rows of shards, each of so many units, and may be stretched for
+// that. Short of the first such row, it stays in the present row of units.
+func (s *Stream) shardHorizon(g *Grid, shards, window, stretched int64) int64 {
+	next := s.last + 1
+	end := min(intmath.RoundUp(next+window, shards), g.total)
+	if end > next+stretched {
+		end = (next + stretched) / shards * shards
+	}
+	return max(end, min(next+window, intmath.RoundUp(next, g.row)))
 }
 
 func powerOfTwoBelow(n int64) int64 { return 1 << (bits.Len64(uint64(max(n, 1))) - 1) }

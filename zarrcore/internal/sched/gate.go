@@ -27,5 +27,8 @@ func (g *Gate) Enter(ctx context.Context, n int64) error {
 	return g.tokens.Acquire(ctx, min(n, g.size))
 }
 
+// TryEnter takes n only if it is free now.
+func (g *Gate) TryEnter(n int64) bool { return n <= g.size && g.tokens.TryAcquire(n) }
+
 // Leave gives back what Enter took.
 func (g *Gate) Leave(n int64) { g.tokens.Release(min(n, g.size)) }
