@@ -29,7 +29,8 @@ type Batch struct {
 	forecasts []forecast
 	parts     []*piece // to be decoded without their units
 	after     []func()
-	queued    int // pieces since the last wait
+	queued    int  // pieces since the last wait
+	unstarted bool // some have come since the last start
 
 	failed atomic.Bool
 	// writing is held by loaders while they copy, and taken for good when the reader leaves.
@@ -206,30 +207,32 @@ func (b *Batch) revalidate(p *piece, o *fresh.Object) {
 func (b *Batch) receive(p *piece, e *load.Entry, err error) (consumed bool) {
 	b.writing.RLock()
 	defer b.writing.RUnlock()
-	switch {
-	case b.closed:
-	case err != nil && p.into.inspect != nil:
-		p.into.inspect(p, nil, err)
-		b.settle(nil, nil)
-	case err != nil:
-		b.settle(nil, err)
-	case e == nil:
-		b.settle(p, nil)
-	case !b.reading.record(p.array, e.Value.Object, p.since):
-		p.expired = e.Value.Object
-		b.settle(p, nil)
-	default:
-		b.settle(nil, cache.Guard(func() error {
-			consumed = p.take(b, e)
-			return nil
-		}))
+	if b.closed {
+		return false
 	}
+	var again *piece
+	failure := cache.Guard(func() error {
+		switch {
+		case err != nil && p.into.inspect != nil:
+			p.into.inspect(p, nil, err)
+		case err != nil:
+			return err
+		case e == nil:
+			again = p
+		case !b.reading.record(p.array, e.Value.Object, p.since):
+			again, p.expired = p, e.Value.Object
+		default:
+			consumed = p.take(b, e)
+		}
+		return nil
+	})
+	b.settle(again, failure)
 	return consumed
 }
 
 // expect announces a call of settle.
 func (b *Batch) expect() {
-	b.queued++
+	b.queued, b.unstarted = b.queued+1, true
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.settled == nil {
@@ -267,7 +270,8 @@ func (b *Batch) start() {
 	if b.costly() {
 		b.fail(ErrCostly)
 	}
-	if b.queued > 0 {
+	if b.unstarted {
+		b.unstarted = false
 		b.copyLoans() // a unit that has been consumed can then give its buffer to the loads
 	}
 	for _, interest := range b.interests {

@@ -34,7 +34,7 @@ func (e *Engine) predict(b *Batch, a *Array, box Box) forecast {
 		interest.Drop()
 	}
 	if f.array = a; !f.Isolated || f.interest != nil {
-		reader.leavesStreamsIn(e)
+		reader.engine.Store(e)
 	}
 	return f
 }

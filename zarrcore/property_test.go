@@ -173,7 +173,9 @@ func TestJoinedPartsArePadded(t *testing.T) {
 		rank := rapid.IntRange(1, 3).Draw(t, "rank")
 		axis := rapid.IntRange(0, rank-1).Draw(t, "axis")
 		sources := []zarrtest.Array{drawArray(t, rank), {}, drawArray(t, rank)}
-		parts := []*zarrcore.Array{drawFixture(t, sources[0]).node.Array, nil, drawFixture(t, sources[2]).node.Array}
+		f := drawFixture(t, sources[0])
+		sources[2].Write(f.Put, "last")
+		parts := []*zarrcore.Array{f.node.Array, nil, f.find(t, "last").Array}
 		lengths := []int64{sources[0].Shape[axis] + 1, rapid.Int64Range(0, 2).Draw(t, "gap"), sources[2].Shape[axis]}
 		d := parts[0].Description
 		d.Shape = slices.Repeat([]int64{11}, rank)

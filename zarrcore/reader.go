@@ -2,8 +2,7 @@ package zarrcore
 
 import (
 	"context"
-	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zarrfs/zarrfs/zarrcore/internal/fresh"
@@ -19,16 +18,14 @@ func NewReadSet() *ReadSet { return fresh.NewReadSet() }
 const handover = 200 * time.Millisecond
 
 // Reader is one open file. It has a place of its own in the engine's queues, and what is prefetched for it is cancelled
-// when it is closed. It is safe for concurrent use.
+// when it is closed. It reads arrays of one engine, and is safe for concurrent use.
 type Reader struct {
 	// Whole, if set before the first read, says that all of each array will be read in order.
 	Whole bool
 
-	id  uint64
-	set *ReadSet
-
-	mu      sync.Mutex
-	engines []*Engine // in which it has streams
+	id     uint64
+	set    *ReadSet
+	engine atomic.Pointer[Engine] // set once it has a stream that may need cancelling
 }
 
 // NewReader starts a reader whose reads are recorded in a set.
@@ -39,18 +36,7 @@ func (r *Reader) Reading(ctx context.Context) *Reading { return &Reading{ctx: ct
 
 // Close says that the reader has left.
 func (r *Reader) Close() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, e := range r.engines {
+	if e := r.engine.Swap(nil); e != nil {
 		time.AfterFunc(handover, func() { e.abandon(r.id) })
-	}
-	r.engines = nil
-}
-
-func (r *Reader) leavesStreamsIn(e *Engine) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !slices.Contains(r.engines, e) {
-		r.engines = append(r.engines, e)
 	}
 }

@@ -40,7 +40,11 @@ func (b *Batch) lend(p *piece, e *load.Entry) bool {
 		return false
 	}
 	size, to, elements := int64(p.into.itemSize), p.at, int64(1)
-	for axis, c := range slices.Backward(p.cuts) {
+	for axis := range slices.Backward(p.cuts) {
+		if p.order != nil {
+			axis = p.order[axis]
+		}
+		c := &p.cuts[axis]
 		if c.count > 1 && (c.stride != elements || c.step*e.Value.Strides[axis] != elements) {
 			return false
 		}
