@@ -47,13 +47,15 @@ type Options struct {
 
 // Server is a mount that answers.
 type Server struct {
-	place *mountpoint.Mount
+	place *mountpoint.Mount // nil if another process has mounted
 	ended chan struct{}
 }
 
-// Mount serves a view, read-only, at a directory that mountpoint.Check has accepted.
+// Mount serves a view, read-only, at a directory that mountpoint.Check has accepted, or on a descriptor that
+// mountpoint.CheckDescriptor has.
 func Mount(v *view.View, directory string, o Options) (*Server, error) {
-	if err := checkDevice(); err != nil {
+	_, handed := mountpoint.Descriptor(directory)
+	if err := checkDevice(); err != nil && !handed {
 		return nil, err
 	}
 	budget := v.Budget()
@@ -67,7 +69,11 @@ func Mount(v *view.View, directory string, o Options) (*Server, error) {
 		failures:      readFailures{report: o.ReadFailed},
 		waits:         waitList{places: background},
 	}
-	kernel, err := fuse.NewServer(files, directory, mountOptions(o, background))
+	options := mountOptions(o, background)
+	if handed {
+		options.DirectMount, options.DirectMountStrict = false, false
+	}
+	kernel, err := fuse.NewServer(files, directory, options)
 	if err != nil {
 		return nil, explainRefusal(directory, err)
 	}
@@ -87,7 +93,7 @@ func Mount(v *view.View, directory string, o Options) (*Server, error) {
 		serve()
 		err = kernel.WaitMount()
 	}
-	if err == nil {
+	if err == nil && !handed {
 		err = s.settle(directory, o.Log)
 	}
 	serve()
@@ -116,6 +122,9 @@ func (s *Server) Wait(ctx context.Context) error {
 	case <-s.ended:
 		return nil
 	case <-ctx.Done():
+		if s.place == nil {
+			return nil // Whoever mounted has to unmount.
+		}
 		return s.place.Detach()
 	}
 }
@@ -163,10 +172,10 @@ func checkDevice() error {
 	}
 	device, err := os.OpenFile(mountpoint.Device, os.O_RDWR, 0)
 	if errors.Is(err, syscall.EACCES) {
-		return fmt.Errorf("FUSE is not available (%w): have root give it mode 0666, or use `zarrfs cat`, which needs no FUSE", err)
+		return fmt.Errorf("FUSE is not available (%w): have root give it mode 0666, or use `zarrfs serve` or `zarrfs cat`, which need no FUSE", err)
 	} else if err != nil {
 		return fmt.Errorf("FUSE is not available (%w): run `modprobe fuse`, give a container --device /dev/fuse, "+
-			"or use `zarrfs cat`, which needs no FUSE", err)
+			"or use `zarrfs serve` or `zarrfs cat`, which need no FUSE", err)
 	}
 	return device.Close()
 }
@@ -177,7 +186,7 @@ func explainRefusal(directory string, err error) error {
 	case errors.As(err, &missing):
 		return errors.New("mounting as an ordinary user needs fusermount3: install the package fuse3")
 	case errors.Is(err, syscall.EPERM), errors.Is(err, syscall.EACCES):
-		return fmt.Errorf("mounting at %s is not permitted: give a container --cap-add SYS_ADMIN, or use `zarrfs cat`", directory)
+		return fmt.Errorf("mounting at %s is not permitted: give a container --cap-add SYS_ADMIN, or use `zarrfs serve` or `zarrfs cat`", directory)
 	default:
 		return fmt.Errorf("cannot mount at %s: %s", directory, strings.TrimSpace(err.Error()))
 	}

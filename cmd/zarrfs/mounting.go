@@ -69,6 +69,9 @@ func (f *mountingFlags) serve(ctx context.Context, sources []string, directory s
 
 // checkMountpoint also refuses a place where the daemon would read its own mount.
 func (f *mountingFlags) checkMountpoint(directory string, locations []string) (string, error) {
+	if _, handed := mountpoint.Descriptor(directory); handed {
+		return directory, nil
+	}
 	for _, location := range locations {
 		if path, ok := source.LocalPath(location); ok && mountpoint.Within(directory, path) {
 			return "", fmt.Errorf("the mountpoint %s is inside the source %s: choose one outside it", directory, location)
@@ -93,8 +96,8 @@ func describeSources(locations []string) string {
 }
 
 // startDaemon runs the same command again, to serve. A daemon that fails has said why itself.
-func startDaemon() (*daemon.Child, error) {
-	child, err := daemon.Start()
+func startDaemon(handed ...*os.File) (*daemon.Child, error) {
+	child, err := daemon.Start(handed...)
 	var exit *exec.ExitError
 	switch {
 	case !errors.As(err, &exit):

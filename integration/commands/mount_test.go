@@ -151,7 +151,10 @@ func inOwnMachine(t *testing.T, scenario string) harness.Result {
 
 func TestMountOnOtherMachines(t *testing.T) {
 	t.Parallel()
-	for _, scenario := range []string{"user", "user_clears_a_dead_mount", "user_runs", "root_without_fusermount", "others_are_kept_out"} {
+	for _, scenario := range []string{
+		"user", "user_clears_a_dead_mount", "user_runs", "root_without_fusermount", "others_are_kept_out",
+		"descriptor", "descriptor_in_the_foreground", "user_namespace",
+	} {
 		t.Run(scenario, func(t *testing.T) {
 			harness.WantBytes(t, "data.raw", []byte(wantSuccess(t, inOwnMachine(t, scenario))), grid.Raw())
 		})
@@ -161,6 +164,9 @@ func TestMountOnOtherMachines(t *testing.T) {
 		"user_without_fusermount":     "fuse3",
 		"user_in_a_foreign_directory": "not writable",
 		"user_unmounts_while_busy":    "busy",
+		"descriptor_served_before":    "served before",
+		"descriptor_not_mounted":      "fd=3",
+		"descriptor_of_a_file":        "no open descriptor of /dev/fuse",
 		"root_without_capability":     "SYS_ADMIN",
 	} {
 		t.Run(scenario, func(t *testing.T) { wantRefusal(t, inOwnMachine(t, scenario), 1, remedy) })

@@ -24,6 +24,8 @@ const marker = "_ZARRFS_DAEMON"
 const (
 	reportDescriptor   = 3 + iota // carries a message, ended by NUL, to the parent, and then any last words
 	lifelineDescriptor            // closes when the parent lets go or dies
+	// HandedDescriptor is the daemon's number for the first of the files that were given to Start.
+	HandedDescriptor
 )
 
 // Child is the parent's hold on a daemon that is ready.
@@ -36,7 +38,7 @@ type Child struct {
 }
 
 // Start returns once the daemon is ready. If it exits instead, the error is an *exec.ExitError.
-func Start() (*Child, error) {
+func Start(handed ...*os.File) (*Child, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -52,7 +54,7 @@ func Start() (*Child, error) {
 	command := exec.Command(program, os.Args[1:]...)
 	command.Env = append(os.Environ(), marker+"=1")
 	command.Stdin, command.Stderr = os.Stdin, os.Stderr
-	command.ExtraFiles = []*os.File{childReport, childLifeline}
+	command.ExtraFiles = append([]*os.File{childReport, childLifeline}, handed...)
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := errors.Join(command.Start(), childReport.Close(), childLifeline.Close()); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the daemon: %w", err), report.Close(), lifeline.Close())

@@ -51,6 +51,48 @@ others_are_kept_out() {
     as_user cat mnt/a/data.raw
 }
 
+# What a CSI driver does: it mounts, and hands the descriptor to a daemon that has neither privileges nor the device.
+hand_over() {
+    eval "exec $1<> /dev/fuse"
+    mount --no-mtab --internal-only -t fuse.zarrfs -o "ro,nosuid,nodev,allow_other,fd=$1,rootmode=40000,user_id=0,group_id=0" store mnt
+    hide /dev/fuse
+    hide "$(command -v fusermount3)"
+}
+
+descriptor() {
+    hand_over 3
+    as_user ./zarrfs mount store /dev/fd/3
+    exec 3>&-
+    cat mnt/a/data.raw
+    ./zarrfs unmount mnt
+}
+
+descriptor_in_the_foreground() {
+    hand_over 7
+    as_user ./zarrfs mount --foreground store /dev/fd/7 &
+    exec 7>&-
+    cat mnt/a/data.raw
+    umount --no-mtab mnt
+    wait $!
+}
+
+descriptor_served_before() {
+    hand_over 3
+    ./zarrfs mount --foreground store /dev/fd/3 &
+    stat mnt > /dev/null
+    kill -TERM $!
+    wait $!
+    ./zarrfs mount store /dev/fd/3
+}
+
+descriptor_not_mounted() { ./zarrfs mount store /dev/fd/3 3<> /dev/fuse; }
+descriptor_of_a_file() { ./zarrfs mount store /dev/fd/3 3< store/zarr.json; }
+
+user_namespace() {
+    hide "$(command -v fusermount3)"
+    as_user unshare --user --map-root-user --mount ./zarrfs run store -- cat {}/a/data.raw
+}
+
 fstab() {
     mount -t tmpfs programs /usr/local/bin
     ln -s /mnt/zarrfs /usr/local/bin
