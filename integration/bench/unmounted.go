@@ -10,13 +10,19 @@ import (
 
 func serverSpeed(b *bench) {
 	t := b.table("First read over HTTP: `curl` of data.raw from a new `zarrfs serve`, against `zarrfs cat`, both into /dev/null",
-		"curl", "cat", "Share of the speed of cat", "Ratio to tensorstore")
+		"curl", "cat", "Share of the speed of cat", "cat into a pipe", "Share of that speed", "Ratio to tensorstore")
 	for _, name := range sixStores {
 		t.workloadRow("serve/"+name, name, func(w *workload) ([]string, error) {
 			served, curlErr := w.timeAndCheck(w.curl)
 			written, catErr := w.cat()
+			// Into /dev/null, cat hands no byte to anyone. A pipe, like a socket, has the kernel copy each byte twice.
+			piped, pipeErr := b.median(func() (float64, error) {
+				return b.execute(nil, "bash", "-o", "pipefail", "-c", `"$0" cat "$1" "$2" | cat`, b.binary, w.store, rawFile)
+			})
 			theirs, theirErr := w.tensorstoreBest()
-			return []string{number(served), number(written), atLeast(written/served, 0.8), number(theirs / served)}, errors.Join(curlErr, catErr, theirErr)
+			return []string{
+				number(served), number(written), atLeast(written/served, 0.8), number(piped), number(piped / served), number(theirs / served),
+			}, errors.Join(curlErr, catErr, pipeErr, theirErr)
 		})
 	}
 }
