@@ -13,7 +13,7 @@ mkdir -p "$output"
 stage() {
     packaging/install.sh "$native" "$work/zarrfs" "$1"
     mkdir -p "$1/share/doc/zarrfs"
-    cp -r README.md LICENSE docs "$1/share/doc/zarrfs"
+    cp -r README.md CHANGELOG.md LICENSE docs examples "$1/share/doc/zarrfs"
 }
 
 for architecture in ${ARCHITECTURES:-amd64 arm64}; do

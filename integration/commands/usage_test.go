@@ -95,7 +95,7 @@ func TestHelpAndVersion(t *testing.T) {
 	t.Parallel()
 	wantWords(t, succeed(t, "--version"), "zarrfs version 0.")
 	reference := string(harness.ReadFile(t, filepath.Join(harness.Root(), "docs", "commands.md")))
-	for _, command := range []string{"mount", "unmount", "run", "cat", "info", "verify"} {
+	for _, command := range []string{"mount", "unmount", "run", "serve", "cat", "info", "verify"} {
 		help := succeed(t, command, "--help")
 		wantWords(t, help, "Examples:", "zarrfs "+command)
 		_, flags, _ := strings.Cut(help, "Flags:")
