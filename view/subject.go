@@ -45,7 +45,7 @@ func (v *View) dataEntry(ctx context.Context, at place, fileName string) (Entry,
 
 // complete gives a recipe the layout of what is selected.
 func (s subject) complete(r *recipe) (err error) {
-	r.footprint += s.Footprint
+	r.footprint, r.fingerprint = r.footprint+s.Footprint, r.fingerprint+s.Fingerprint
 	if r.build, err = s.show(s.Subject); err != nil {
 		return refusal{err}
 	}

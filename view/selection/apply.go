@@ -3,6 +3,7 @@ package selection
 import (
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"slices"
 
@@ -20,6 +21,18 @@ type Subject struct {
 	Named []string
 	// Footprint is about how many bytes a selection of several runs keeps alive.
 	Footprint int64
+	// Fingerprint changes with the positions that values were found at.
+	Fingerprint uint64
+}
+
+var seed = maphash.MakeSeed()
+
+// mixedInto is a fingerprint that depends on the cut too.
+func (c cut) mixedInto(fingerprint uint64) uint64 {
+	for _, run := range c.Runs {
+		fingerprint = maphash.Comparable(seed, [3]any{fingerprint, run, c.drop})
+	}
+	return fingerprint
 }
 
 // Apply cuts every variable of a subject, which it does not alter. It reads coordinates to find values. Any error but a
@@ -116,7 +129,7 @@ func applyNamed(r *zarrcore.Reading, terms []term, s Subject) (_ Subject, err er
 		c.terms[dimension] = append(c.terms[dimension], t)
 	}
 	s.Group, err = c.cutGroup(s.Group, nil)
-	s.Footprint = c.footprint
+	s.Footprint, s.Fingerprint = c.footprint, c.fingerprint
 	return s, err
 }
 
@@ -198,8 +211,9 @@ type cutter struct {
 	terms   map[string][]term // by dimension
 	cuts    map[axisKey]cut
 	// standAlone says that the group holds no companions besides those in its variables' models.
-	standAlone bool
-	footprint  int64
+	standAlone  bool
+	footprint   int64
+	fingerprint uint64
 }
 
 // charge counts the memory that a cut takes in a variable and its companions.
@@ -306,7 +320,7 @@ func (c *cutter) resolve(s *scale, known scales) (all cut, err error) {
 		}
 		all.Shifted, all.drop = append(all.Shifted, part.Shifted...), part.drop && len(terms) == 1
 	}
-	c.cuts[key] = all
+	c.cuts[key], c.fingerprint = all, all.mixedInto(c.fingerprint)
 	return all, nil
 }
 

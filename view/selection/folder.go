@@ -250,6 +250,9 @@ func (f *Folder) Sample() (Part, error) {
 
 func (f *Folder) part(cuts map[string]cut, ordinal int64) (p Part, err error) {
 	p = Part{f.whole, ordinal}
+	for _, s := range f.splits {
+		p.Fingerprint = cuts[s.Label()].mixedInto(p.Fingerprint)
+	}
 	p.Group, err = mapVariables(f.whole.Group, func(v dataset.Variable) (dataset.Variable, error) {
 		own := map[int]cut{}
 		for axis, a := range v.Model.Axes {
