@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/view/dataset"
@@ -25,6 +26,7 @@ type column struct {
 	array *zarrcore.Array
 	// characters is the length of a last axis that spells a string, or 0.
 	characters int64
+	packed     bool
 	mask       *zarrcore.Array
 	spell      speller
 	position   func(dst []byte, i int64) []byte // in place of the array
@@ -71,8 +73,8 @@ func NewPlan(g *dataset.Group, named []string) (*Plan, error) {
 		case essential && spreads:
 			return nil, sample.Unfit(v.Array, fmt.Sprintf("a table has no text for that type; name other variables than %q", v.Name))
 		case essential:
-			return nil, sample.Refusal(fmt.Errorf("%q lies along %q and %q along %q, so they share no rows; name the variables of one kind, as in table@%[1]s.csv",
-				leader.Name, leader.Model.Names(), v.Name, v.Model.Names()))
+			return nil, sample.Refusal(fmt.Errorf("%q lies along (%s) and %q along (%s), so they share no rows; name the variables of one kind, as in table@%[1]s.csv",
+				leader.Name, labels(leader), v.Name, labels(v)))
 		}
 	}
 	p.addCoordinates(leader, shown)
@@ -80,6 +82,14 @@ func NewPlan(g *dataset.Group, named []string) (*Plan, error) {
 		p.add(v)
 	}
 	return p, nil
+}
+
+func labels(v dataset.Variable) string {
+	var all []string
+	for _, a := range v.Model.Axes {
+		all = append(all, fmt.Sprintf("%s: %d", a.Label(), a.Length))
+	}
+	return strings.Join(all, ", ")
 }
 
 // chooseVariables leaves out the arrays that only describe others: coordinates, bounds and grid mappings.
@@ -215,6 +225,7 @@ func (col *column) attach(c dataset.Context, s source) (err error) {
 	if categories := s.Model.Companion(conventions.CategoriesName); categories != nil {
 		col.spell, err = categorySpeller(c, &s.Model.Values, categories)
 	} else {
+		col.packed = s.Model.Values.Packed()
 		col.spell, err = valueSpeller(c.Reading, col.array, &s.Model.Values)
 	}
 	return err

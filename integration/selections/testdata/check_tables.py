@@ -85,6 +85,8 @@ def write_frame(path: Path) -> None:
 def write(folder: Path) -> None:
     packed = {"dtype": "i2", "scale_factor": 0.001, "add_offset": 15, "_FillValue": -32768, "chunks": (7, 8, 9)}
     gridded().to_zarr(folder / "grid", consolidated=False, encoding={"rain": packed})
+    every = xr.Dataset({"v": ("time", np.arange(140_000).astype("i2"), {"scale_factor": 0.01, "_FillValue": 7})})
+    every.to_zarr(folder / "every", consolidated=False)
     stations().to_zarr(folder / "stations", consolidated=False, zarr_format=2)
     xr.Dataset({"u": ("x", [np.nan, 1.0]), "v": ("y", [1, 2, 3]), "one": np.nan}).to_zarr(
         folder / "apart", consolidated=False
@@ -97,7 +99,7 @@ def write(folder: Path) -> None:
 
 
 def assert_table(path: Path, want: xr.Dataset, columns: str) -> None:
-    got = pd.read_csv(path, parse_dates=["time"], float_precision="round_trip")
+    got = pd.read_csv(path, parse_dates=["time"] if "time" in want.coords else [], float_precision="round_trip")
     assert " ".join(got.columns) == columns, got.columns
     frame = want.to_dataframe([name for name in ("time", "lat", "lon") if name in want.dims]).reset_index()
     for name in got.columns:
@@ -122,6 +124,8 @@ def check(folder: Path, mount: Path) -> None:
     assert_table(
         mount / "grid/table@rain+lon~0.1..0.3+time=3.csv", grid.isel(lon=[1, 2, 3], time=3), "time lat lon height rain"
     )
+
+    assert_table(mount / "every/table.csv", xr.open_zarr(folder / "every", consolidated=False), "time v")
 
     def text(name: str) -> str:
         return (mount / name).read_bytes().decode()
