@@ -72,7 +72,7 @@ type Span struct {
 	Of int64
 
 	// picked is nil unless a selection has put the axis together from several runs. Start and Step then count in those.
-	picked *Pick
+	picked *picking
 }
 
 // IsCut reports whether a selection has left out or moved any of the axis.

@@ -43,10 +43,16 @@ func (p Pick) at(i int64) int64 {
 	return -1
 }
 
+// picking is a pick, and the span that it was taken from.
+type picking struct {
+	Pick
+	from Span
+}
+
 // At is the index in the stored array of index i.
 func (s Span) At(i int64) int64 {
 	if i = s.Start + i*s.Step; s.picked != nil {
-		return s.picked.at(i)
+		return s.picked.from.At(s.picked.at(i))
 	}
 	return i
 }
@@ -71,7 +77,7 @@ func (a Axis) Find(stored int64) (int64, bool) {
 
 var errPickRotated = errors.New("several parts of a rotated grid have no place on the Earth; select one range")
 
-// Pick keeps some positions of one axis of a named array, which no selection has cut yet, and of its model.
+// Pick keeps some positions of one axis of a named array, and of its model.
 func (m *Model) Pick(name string, a *zarrcore.Array, axis int, p Pick) (*zarrcore.Array, *Model, error) {
 	if role := m.Axes[axis].Role; m.Place != nil && m.Place.Rotated != nil && (role == RoleX || role == RoleY) {
 		return nil, nil, errPickRotated
@@ -173,7 +179,7 @@ func (m *Model) pick(axis int, p Pick) *Model {
 		a.Coordinate, a.storedCoordinate, a.Origin, a.Step, a.HasOrigin = &picked, &whole, 0, 0, false
 		result.Companions = append(result.Companions, picked)
 	}
-	a.Length, a.Stored.picked = p.Length(), &p
+	a.Length, a.Stored = p.Length(), Span{Axis: a.Stored.Axis, Step: 1, Of: a.Stored.Of, picked: &picking{p, a.Stored}}
 	result.Axes[axis] = a
 	return &result
 }

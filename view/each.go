@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/zarrfs/zarrfs/cache"
@@ -25,6 +26,36 @@ type eachFolder struct {
 	generation uint64
 	// A file's name is the prefix, the name of its part, and the suffix.
 	prefix, suffix string
+	visits         *visits
+}
+
+// visits tell whether a folder's files are being gone through in order. Only then is it worth fetching ahead for the next one.
+// Laying out counts apart from opening, since `ls -l` does only the first, and for PNG and CSV that reads the values.
+type visits struct{ laidOut, opened series }
+
+// turn is a file's place in its folder.
+type turn struct {
+	*visits
+	ordinal int64
+}
+
+// series follows the ordinals of the files that are visited.
+type series struct {
+	mu           sync.Mutex
+	last         int64
+	begun, going bool
+}
+
+// follows notes a visit, and reports whether it goes on from the ones before.
+func (s *series) follows(ordinal int64) bool {
+	const disorder = 4 // among a few workers who share the files
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if distance := ordinal - s.last; distance != 0 {
+		s.going = s.begun && (distance == 1 || s.going && -disorder <= distance && distance <= disorder)
+	}
+	s.last, s.begun = ordinal, true
+	return s.going
 }
 
 type eachKey builtKey
@@ -61,7 +92,7 @@ func (v *View) newEachFolder(ctx context.Context, at place, name dataName) (*eac
 	if err != nil {
 		return nil, err
 	}
-	f := &eachFolder{subject: s, generation: r.fingerprint, prefix: at.variableName(), suffix: "." + name.extension}
+	f := &eachFolder{subject: s, generation: r.fingerprint, prefix: at.variableName(), suffix: "." + name.extension, visits: &visits{}}
 	if f.Folder, err = selection.Split(v.reading(ctx, r), name.selection, s.Subject); err != nil {
 		return nil, wrongSelection(err)
 	}
@@ -104,6 +135,7 @@ func (v *View) eachEntry(ctx context.Context, at place) (Entry, error) {
 			return nil, err
 		}
 		part.Footprint = 0 // The folder has counted it.
+		r.turn = &turn{f.visits, part.Ordinal}
 		return r, subject{part.Subject, f.show}.complete(r)
 	})
 }

@@ -8,9 +8,12 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/zarrfs/zarrfs/store/storetest"
 	"github.com/zarrfs/zarrfs/view"
+	"github.com/zarrfs/zarrfs/zarrcore"
+	"github.com/zarrfs/zarrfs/zarrcore/tree"
 	"github.com/zarrfs/zarrfs/zarrcore/zarrtest"
 )
 
@@ -110,5 +113,38 @@ func TestASearchNoticesDisorder(t *testing.T) {
 	putBytes(m, "y", "", 4, values...)
 	if got := strings.Fields(string(read(t, v, "y/table@y~50..53.csv"))); fmt.Sprint(got) != "[y 50 52 51 53]" {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestFilesInOrderShareThePrediction(t *testing.T) {
+	planes := zarrtest.Array{Shape: []int64{64, 128, 128}, Chunk: []int64{1, 128, 128}, Dimensions: []string{"z", "y", "x"}}
+	for _, extension := range []string{"npy", "png"} {
+		m := storetest.NewMemory()
+		planes.Write(m.Put, "a")
+		m.Put("zarr.json", zarrtest.Group())
+		engine := zarrcore.NewEngine(zarrcore.Options{TTL: func(bool) time.Duration { return time.Hour }})
+		v := view.New(tree.New(m, engine), engine, view.Options{})
+		plane := func(z int) []byte { return read(t, v, fmt.Sprintf("a/each.%[2]s/a_z%02[1]d.%[2]s", z, extension)) }
+		for _, z := range []int{40, 42, 44, 46} {
+			plane(z)
+		}
+		if n := engine.Counters.ChunksDecoded.Load(); n != 4 {
+			t.Errorf("%s: four files that do not follow each other have decoded %d chunks", extension, n)
+		}
+		const inOrder = 8
+		var files [inOrder][]byte
+		for z := range files {
+			files[z] = plane(z)
+		}
+		for deadline := time.Now().Add(time.Minute); engine.Counters.ChunksDecoded.Load() <= 4+inOrder+1; time.Sleep(time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("%s: nothing is read ahead of files in order", extension)
+			}
+		}
+		for z, file := range files {
+			if !bytes.Equal(file, read(t, v, fmt.Sprintf("a/data@%d.%s", z, extension))) {
+				t.Errorf("%s: plane %d differs", extension, z)
+			}
+		}
 	}
 }

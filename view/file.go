@@ -20,6 +20,7 @@ type File struct {
 	part      bool // it shows a box of an array, and not all of it
 	footprint int64
 	history   *history
+	turn      *turn // nil unless it is one of a folder's
 }
 
 func (v *View) newFile(path string, l layout.Layout, footprint int64) *File {
@@ -51,7 +52,9 @@ func (f *File) Open(ctx context.Context) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{File: f, AsOf: modified, reader: zarrcore.NewReader(f.history.served)}, nil
+	reader := zarrcore.NewReader(f.history.served)
+	reader.InSeries = f.turn != nil && f.turn.opened.follows(f.turn.ordinal)
+	return &Reader{File: f, AsOf: modified, reader: reader}, nil
 }
 
 // Reader is an open file. Its reads are predicted, and it is safe for concurrent use.
@@ -63,7 +66,7 @@ type Reader struct {
 }
 
 // ExpectWhole says, before the first read, that all of the file will be read in order. Prefetching then need not start slowly.
-func (r *Reader) ExpectWhole() { r.reader.Whole = !r.part }
+func (r *Reader) ExpectWhole() { r.reader.Whole = !r.part && !r.reader.InSeries }
 
 // ReadAt fills dst, or as much of it as there is before the end of the file, or fails. Cancelling ctx ends the wait.
 func (r *Reader) ReadAt(ctx context.Context, dst []byte, offset int64) (n int, err error) {

@@ -28,6 +28,8 @@ type recipe struct {
 	models *conventions.Reader
 	// content records the values that the layout rests on, such as the coordinates in which a selection was looked up.
 	content *zarrcore.ReadSet
+	// turn is nil unless the file is one of a folder's.
+	turn *turn
 }
 
 var recipeSeed = maphash.MakeSeed()
@@ -48,7 +50,9 @@ func (v *View) reading(ctx context.Context, r *recipe) *zarrcore.Reading {
 	if r.content == nil {
 		r.content = zarrcore.NewReadSet()
 	}
-	return zarrcore.NewReader(r.content).Reading(allowance.NewContext(ctx, v.Budget()))
+	reader := zarrcore.NewReader(r.content)
+	reader.InSeries = r.turn != nil && r.turn.laidOut.follows(r.turn.ordinal)
+	return reader.Reading(allowance.NewContext(ctx, v.Budget()))
 }
 
 // uses adds an input to those that the file is made from.
@@ -77,6 +81,7 @@ type built struct {
 	content     *zarrcore.ReadSet // the values that were read to lay it out; nil if that failed
 	footprint   int64
 	expires     time.Time
+	turn        *turn
 }
 
 type builtKey struct {
@@ -119,14 +124,16 @@ func (v *View) remembered(ctx context.Context, at place, prepare func(context.Co
 	if err != nil {
 		return Entry{}, err
 	}
-	return Entry{File: v.newFile(fullPath, b.layout, b.footprint), Generation: b.generation, ValidFor: validFor(b.expires)}, nil
+	file := v.newFile(fullPath, b.layout, b.footprint)
+	file.turn = b.turn
+	return Entry{File: file, Generation: b.generation, ValidFor: validFor(b.expires)}, nil
 }
 
 var errFileTooLarge = errors.New("it would pass the limit of 2^63-1 bytes for a file")
 
 func (v *View) build(ctx context.Context, r *recipe) (*built, error) {
 	const retryAfter = 200 * time.Millisecond
-	b := &built{generation: r.fingerprint, fingerprint: r.fingerprint, footprint: r.footprint}
+	b := &built{generation: r.fingerprint, fingerprint: r.fingerprint, footprint: r.footprint, turn: r.turn}
 	var err error
 	b.layout, err = v.layOut(ctx, r, v.Log)
 	switch b.content = r.content; {
@@ -139,6 +146,9 @@ func (v *View) build(ctx context.Context, r *recipe) (*built, error) {
 		r.expireBy(time.Now().Add(retryAfter))
 	case b.layout.Size() < 0:
 		return nil, refusal{errFileTooLarge}
+	}
+	if holder, ok := b.layout.(layout.Holder); ok {
+		b.footprint += holder.Held
 	}
 	if b.content == nil || !b.content.Expires().IsZero() {
 		b.generation = rand.Uint64() //nolint:gosec // it only has to differ from the others

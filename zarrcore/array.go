@@ -37,6 +37,7 @@ type units struct {
 	remote bool
 	// shardRows is as in readahead.Array.
 	shardRows int64
+	shared    bool // the array is cut from a Shared one
 }
 
 func (u units) withShape(shape []int64) units {

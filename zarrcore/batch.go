@@ -90,6 +90,14 @@ func (b *Batch) read(a *Array, box Box, into *target) {
 	if !ok {
 		return
 	}
+	if !a.units.shared || !b.reading.reader.InSeries {
+		r = b.predicted(a, box, r)
+	}
+	a.source.cover(b, r)
+}
+
+// predicted shows the predictor a box of an array, and returns the box's region with its bands and its purpose.
+func (b *Batch) predicted(a *Array, box Box, r region) region {
 	if e := a.units.engine; e != nil {
 		f := e.predict(b, a, box)
 		if !f.Fetch.Empty() || !f.Decode.Empty() {
@@ -100,7 +108,7 @@ func (b *Batch) read(a *Array, box Box, into *target) {
 		}
 		r.purpose = &purpose{interest: b.interestIn(a), isolated: f.Isolated}
 	}
-	a.source.cover(b, r)
+	return r
 }
 
 // interestIn is the batch's loads from one array.

@@ -22,6 +22,8 @@ const handover = 200 * time.Millisecond
 type Reader struct {
 	// Whole, if set before the first read, says that all of each array will be read in order.
 	Whole bool
+	// InSeries, if set before the first read, says that the reader goes on from those of other parts of a Shared array.
+	InSeries bool
 
 	id     uint64
 	set    *ReadSet

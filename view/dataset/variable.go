@@ -32,7 +32,7 @@ func (v Variable) Select(cuts []zarrcore.Slice) Variable {
 	return v
 }
 
-// Pick keeps several runs of one axis, which no selection has cut yet.
+// Pick keeps several runs of one axis.
 func (v Variable) Pick(axis int, p conventions.Pick) (Variable, error) {
 	a, m, err := v.Model.Pick(v.Name, v.Array, axis, p)
 	if err != nil {

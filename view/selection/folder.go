@@ -66,7 +66,11 @@ func Split(r *zarrcore.Reading, text string, s Subject) (f *Folder, err error) {
 			return nil, err
 		}
 	}
-	return f, nil
+	f.whole.Group, err = mapVariables(s.Group, func(v dataset.Variable) (dataset.Variable, error) {
+		v.Array = v.Array.Shared()
+		return v, nil
+	})
+	return f, err
 }
 
 // aroundPlanes names the axes other than those of an image plane, in the variable that has the most.
@@ -209,7 +213,7 @@ func (f *Folder) List(r *zarrcore.Reading, emit func(name string) bool) (err err
 // Part is one file of a folder.
 type Part struct {
 	Subject
-	// Ordinal differs little between parts that follow each other.
+	// Ordinal rises by 1 from a part to the next, unless a gap in time lies between them.
 	Ordinal int64
 }
 
@@ -284,5 +288,6 @@ func (s split) find(r *zarrcore.Reading, text string) (c cut, number int64, err 
 		err = fs.ErrNotExist
 	}
 	const day = 24 * 60 * 60
-	return c, first.whole / [...]int64{cftime.Year: 360 * day, cftime.Month: 30 * day, cftime.Day: day}[s.period], err
+	d := s.Time().Calendar.Date(instantOf(first))
+	return c, [...]int64{cftime.Year: d.Year, cftime.Month: d.Year*12 + int64(d.Month), cftime.Day: first.whole / day}[s.period], err
 }

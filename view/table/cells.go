@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/strided"
@@ -125,7 +124,6 @@ func (col *column) hold(r *zarrcore.Reading, most int64) (held bool, err error) 
 		return false, nil
 	} else if err == nil {
 		col.held = all
-		allowance.BorrowFor(allowance.FromContext(r.Context()), all, all.bytes())
 	}
 	return err == nil, err
 }
@@ -151,7 +149,6 @@ func (col *column) holdRepeated(r *zarrcore.Reading, rows, room int64) (int64, e
 		all.text = col.spell(all.text, item[:])
 		all.ends = append(all.ends, len(all.text))
 	}
-	allowance.BorrowFor(allowance.FromContext(r.Context()), all, all.bytes())
 	col.spell = func(dst, item []byte) []byte { return append(dst, all.at(int(binary.LittleEndian.Uint16(item)))...) }
 	return all.bytes(), nil
 }

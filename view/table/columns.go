@@ -33,6 +33,8 @@ type column struct {
 
 	// held is all cells of a short column, which would otherwise be made again for every block of rows.
 	held *cells
+	// categoryBytes is what the names of its categories take.
+	categoryBytes int64
 }
 
 // Plan says what a table holds. It comes from metadata alone.
@@ -223,7 +225,7 @@ func (col *column) attach(c dataset.Context, s source) (err error) {
 		col.mask = mask.Array
 	}
 	if categories := s.Model.Companion(conventions.CategoriesName); categories != nil {
-		col.spell, err = categorySpeller(c, &s.Model.Values, categories)
+		err = col.spellCategories(c, &s.Model.Values, categories)
 	} else {
 		col.packed = s.Model.Values.Packed()
 		col.spell, err = valueSpeller(c.Reading, col.array, &s.Model.Values)

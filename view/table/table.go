@@ -36,22 +36,22 @@ func (p *Plan) Build(c dataset.Context) (layout.Layout, error) {
 		return nil, err
 	}
 	rows, _ := strided.Elements(p.shape)
-	t, room := table{p.shape, columns}, c.Limit/heldShare
+	t, held := table{p.shape, columns}, int64(0)
 	var header []byte
 	for _, col := range columns {
 		header = append(appendText(header, []byte(col.name)), ',')
-		used, err := col.holdRepeated(c.Reading, rows, room)
+		used, err := col.holdRepeated(c.Reading, rows, c.Limit/heldShare-held)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", col.name, err)
 		}
-		room -= used
+		held += used + col.categoryBytes
 	}
 	header[len(header)-1] = '\n'
 	body, err := layout.MeasureRuns(c.Reading, rows, max(1, cellsPerRun/int64(len(columns))), c.Limit, t.appendRun)
 	if err != nil {
 		return nil, err
 	}
-	return layout.Concat(layout.Bytes(header), body), nil
+	return layout.Holder{Layout: layout.Concat(layout.Bytes(header), body), Held: held}, nil
 }
 
 type table struct {

@@ -127,18 +127,19 @@ func dateSpeller(r *zarrcore.Reading, a *zarrcore.Array, v *conventions.Values) 
 	}, nil
 }
 
-// categorySpeller spells codes by the names of their categories. A code that has none fails the table as it is measured.
-func categorySpeller(c dataset.Context, codes *conventions.Values, categories *conventions.Companion) (speller, error) {
+// spellCategories spells codes by the names of their categories. A code that has none fails the table as it is measured.
+func (col *column) spellCategories(c dataset.Context, codes *conventions.Values, categories *conventions.Companion) error {
 	names := &column{along: []int{0}, shape: categories.Array.Shape}
 	if err := names.attach(c, source{Variable: dataset.NewVariable("", categories.Array, categories.Model), along: names.along}); err != nil {
-		return nil, err
+		return err
 	}
 	if held, err := names.hold(c.Reading, c.Limit/8); err != nil {
-		return nil, err
+		return err
 	} else if !held {
-		return nil, layout.TooLarge(c.Limit)
+		return layout.TooLarge(c.Limit)
 	}
-	return func(dst, item []byte) []byte {
+	col.categoryBytes = names.held.bytes()
+	col.spell = func(dst, item []byte) []byte {
 		switch code := codes.Integer(item); {
 		case code >= names.shape[0]:
 			return nil
@@ -146,7 +147,8 @@ func categorySpeller(c dataset.Context, codes *conventions.Values, categories *c
 			return append(dst, names.held.at(int(code))...)
 		}
 		return dst
-	}, nil
+	}
+	return nil
 }
 
 // positionSpeller spells the positions of an axis without a coordinate: by channel, by origin and step, or by stored index.
