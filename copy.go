@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/zarrfs/zarrfs/internal/allowance"
+	"github.com/zarrfs/zarrfs/zarrcore"
 )
 
 const (
@@ -57,6 +58,12 @@ func (p *blockPool) release(own *semaphore.Weighted, block []byte) {
 	}
 }
 
+// filledBlock is the bytes of a block, which lie in its buffer or in the cache.
+type filledBlock struct {
+	buffer []byte
+	*zarrcore.Reply
+}
+
 // WriteTo writes the rest of the file, from its position on. [io.Copy] calls it.
 func (f *File) WriteTo(w io.Writer) (int64, error) { return f.CopyN(w, f.info.size) }
 
@@ -76,7 +83,7 @@ func (f *File) CopyN(w io.Writer, n int64) (written int64, err error) {
 	})
 	ctx, cancel := context.WithCancel(f.ctx)
 	defer cancel()
-	pool, own, filled := f.fs.blocks, semaphore.NewWeighted(smallBlocks), make(chan []byte, blocksAhead)
+	pool, own, filled := f.fs.blocks, semaphore.NewWeighted(smallBlocks), make(chan filledBlock, blocksAhead)
 	var reader errgroup.Group
 	reader.Go(func() error {
 		defer close(filled)
@@ -86,27 +93,31 @@ func (f *File) CopyN(w io.Writer, n int64) (written int64, err error) {
 				return err
 			}
 			// A read of cached chunks would not notice that the copy has been cancelled.
-			if _, err = f.reader.ReadAt(ctx, block, offset); err == nil {
-				err = ctx.Err()
+			var reply *zarrcore.Reply
+			if err = ctx.Err(); err == nil {
+				reply, err = f.reader.Borrow(ctx, block, offset, zarrcore.Required)
 			}
 			if err != nil {
 				pool.release(own, block)
 				return err
 			}
 			offset += int64(len(block))
-			filled <- block
+			filled <- filledBlock{block, reply}
 		}
 		return nil
 	})
 	for block := range filled {
-		if err == nil {
-			var count int
-			if count, err = w.Write(block); err != nil {
-				cancel()
+		for _, slice := range block.Slices {
+			if err == nil {
+				var count int
+				if count, err = w.Write(slice); err != nil {
+					cancel()
+				}
+				written += int64(count)
 			}
-			written += int64(count)
 		}
-		pool.release(own, block)
+		block.Release()
+		pool.release(own, block.buffer)
 	}
 	f.offset += written
 	if failure := reader.Wait(); err == nil && failure != nil {

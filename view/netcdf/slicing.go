@@ -10,7 +10,7 @@ import (
 
 // HDF5 reads whole chunks, and spends kilobytes of memory on each. So its chunks
 // are thin slices of Zarr's: a reader of one time step or of one point moves
-// little else, and the slices of one Zarr chunk lie together in the file.
+// little else.
 const (
 	idealSlice    = 48 << 10
 	smallestSlice = 4 << 10
@@ -53,9 +53,13 @@ func planChunks(shape, chunk []int64, elementSize int) hdf5.Chunks {
 		}
 	}
 	c := sliceBlock(block, axis, thickness)
-	// A block that is deep as well as one of many in a map was chunked for series.
+	// A block that is deep as well as one of many in a map was chunked for series. Going through a small one would set off the
+	// kernel's readahead across many neighbours. So its slices lie in the order of the maps: a reader of one point jumps from
+	// slice to slice, and a reader of steps goes straight through.
 	deep := slices.ContainsFunc(block[:max(len(block)-2, 1)], func(edge int64) bool { return edge > 1 })
-	c.Probed = deep && !isRowMajor(shape, block, elementSize)
+	if deep && !isRowMajor(shape, block, elementSize) && hdf5.Bytes(block, elementSize) < hdf5.KernelReadahead {
+		c.Block = slices.Clone(c.Shape)
+	}
 	return c
 }
 

@@ -13,12 +13,12 @@ func TestPlanChunks(t *testing.T) {
 	for name, c := range map[string]struct{ shape, zarr, slice, block edges }{
 		"time series":       {edges{256, 721, 1440}, edges{64, 100, 100}, edges{1, 100, 100}, edges{64, 100, 100}},
 		"maps":              {edges{256, 721, 1440}, edges{1, 721, 1440}, edges{1, 8, 1440}, edges{1, 728, 1440}},
-		"small cubes":       {edges{512, 512, 512}, edges{32, 32, 32}, edges{16, 32, 32}, edges{32, 32, 32}},
+		"small cubes":       {edges{512, 512, 512}, edges{32, 32, 32}, edges{16, 32, 32}, edges{16, 32, 32}},
 		"appended times":    {edges{100000}, edges{1}, edges{4096}, edges{4096}},
 		"a prime edge":      {edges{1e8}, edges{1000003}, edges{12196}, edges{1000072}},
 		"a chunk too large": {edges{3, 5}, edges{100, 100}, edges{3, 5}, edges{3, 5}},
 	} {
-		want := hdf5.Chunks{Shape: c.slice, Block: c.block, Probed: name == "time series" || name == "small cubes"}
+		want := hdf5.Chunks{Shape: c.slice, Block: c.block}
 		if got := planChunks(c.shape, c.zarr, 4); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}

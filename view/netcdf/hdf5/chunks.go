@@ -18,10 +18,6 @@ type Chunks struct {
 	// edge, and on the remaining axes the block's edges.
 	Shape []int64
 	Block []int64
-	// Probed says that readers often want one block and not the next, as for one
-	// point's time series. Going forward through a block sets off the kernel's
-	// readahead, so where that would cross several blocks, their chunks lie backwards.
-	Probed bool
 }
 
 // blocking is the arithmetic of Chunks over one dataset.
@@ -39,22 +35,19 @@ type blockRun struct {
 	shape        []int64
 	chunks       int64 // in a block
 	stride       int64 // bytes
-	backwards    bool
 }
 
 func (c Chunks) over(shape []int64, itemSize int) blocking {
 	b := blocking{Chunks: c, chunkSize: Bytes(c.Shape, itemSize), blocks: cover(shape, c.Block)}
 	run := func(first, count int64, shape []int64) blockRun {
 		size := Bytes(shape, itemSize)
-		return blockRun{first, count, shape, size / b.chunkSize, size + pagePadding(size), c.Probed && size < kernelReadahead}
+		return blockRun{first, count, shape, size / b.chunkSize, size + pagePadding(size)}
 	}
 	layers := b.blocks[0] - 1
 	perLayer, _ := strided.Elements(b.blocks[1:])
 	last := slices.Clone(c.Block)
 	last[0] = intmath.RoundUp(shape[0]-layers*c.Block[0], c.Shape[0])
 	b.whole, b.last = run(0, layers*perLayer, c.Block), run(layers*perLayer, perLayer, last)
-	// Lying backwards costs a reader of maps a request for each chunk, and here would spare a long series little.
-	b.last.backwards = b.last.backwards && (b.whole.backwards || layers < 3)
 	return b
 }
 
@@ -92,19 +85,10 @@ func (c Chunks) Arrange(shape []int64, itemSize int, items func(zarrcore.Box) la
 }
 
 func (b blocking) arrange(run blockRun, items func(zarrcore.Box) layout.Layout) layout.Layout {
-	padding, inBlock := layout.Zeros(run.stride-run.chunks*b.chunkSize), cover(run.shape, b.Shape)
+	padding := layout.Zeros(run.stride - run.chunks*b.chunkSize)
 	return layout.Repeat(run.count, run.stride, func(i int64) layout.Layout {
 		block := boxAt(run.first+i, b.blocks, b.Block)
-		if !run.backwards {
-			return layout.Concat(items(zarrcore.Box{Start: block.Start, Count: run.shape}), padding)
-		}
-		return layout.Concat(layout.Repeat(run.chunks, b.chunkSize, func(j int64) layout.Layout {
-			chunk := boxAt(run.chunks-1-j, inBlock, b.Shape)
-			for axis, start := range block.Start {
-				chunk.Start[axis] += start
-			}
-			return items(chunk)
-		}), padding)
+		return layout.Concat(items(zarrcore.Box{Start: block.Start, Count: run.shape}), padding)
 	})
 }
 
@@ -129,9 +113,6 @@ func (b blocking) offset(position []int64) int64 {
 	run := b.whole
 	if block >= b.last.first {
 		run = b.last
-	}
-	if run.backwards {
-		within = run.chunks - 1 - within
 	}
 	return run.first*b.whole.stride + (block-run.first)*run.stride + within*b.chunkSize
 }

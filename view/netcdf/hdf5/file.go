@@ -14,10 +14,10 @@ const LittleContent = 16 << 20
 
 // netCDF-C reads the first 4 MiB of every file that it opens, and the kernel
 // reads ahead of that. Unless there is little content, zeros keep it out of reach.
-const (
-	earliestContent = 8 << 20
-	kernelReadahead = 2 << 20
-)
+const earliestContent = 8 << 20
+
+// KernelReadahead is the most that the kernel reads beyond a sequential reader.
+const KernelReadahead = 2 << 20
 
 // pagePadding completes a page. The kernel reads whole pages, so content that
 // shared one would be decoded, and would fail, together.
@@ -46,7 +46,7 @@ func File(root *Group) (layout.Layout, error) {
 		}
 	}
 	if !isLittle(stored) {
-		rest.add(layout.Zeros(max(2*kernelReadahead, earliestContent-rest.end)))
+		rest.add(layout.Zeros(max(2*KernelReadahead, earliestContent-rest.end)))
 	}
 	for _, d := range stored {
 		rest.add(layout.Zeros(pagePadding(rest.end)))

@@ -52,7 +52,7 @@ func positions(box zarrcore.Box) layout.Layout {
 
 func TestIndexLeadsToEachChunk(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for i, c := range []struct{ shape, block, chunk []int64 }{
+	for _, c := range []struct{ shape, block, chunk []int64 }{
 		{[]int64{1}, []int64{1}, []int64{1}},
 		{[]int64{64}, []int64{2}, []int64{1}},
 		{[]int64{65}, []int64{2}, []int64{1}},
@@ -63,7 +63,7 @@ func TestIndexLeadsToEachChunk(t *testing.T) {
 		{[]int64{1e9, 721, 1440}, []int64{64, 100, 100}, []int64{1, 100, 100}},
 	} {
 		rank := len(c.shape)
-		d := &Dataset{Shape: c.shape, Type: Type{size: 8 * rank}, Chunks: &Chunks{Shape: c.chunk, Block: c.block, Probed: i%2 == 1}}
+		d := &Dataset{Shape: c.shape, Type: Type{size: 8 * rank}, Chunks: &Chunks{Shape: c.chunk, Block: c.block}}
 		tree, content := newIndex(d, &places{}).layout(), d.Chunks.Arrange(c.shape, 8*rank, positions)
 		for trial := range 300 {
 			element, start, within := make([]int64, rank), make([]int64, rank), int64(0)
