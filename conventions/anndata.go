@@ -72,7 +72,8 @@ func (r *Reader) frameColumn(ctx context.Context, at Member, dimension string) (
 	} else if at.Err != nil {
 		return Companion{}, frameError("/%s: %v", at.Path, at.Err)
 	}
-	values, other, role := "", "", CategoriesName
+	var values, other string
+	role := CategoriesName
 	switch encoding := at.Attributes.Text("encoding-type"); {
 	case at.Array != nil:
 		if len(at.Array.Shape) != 1 {

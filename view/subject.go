@@ -106,7 +106,7 @@ func (v *View) groupSubject(ctx context.Context, at place, name dataName, r *rec
 // showNamed shows the variables of a group in a format other than NetCDF.
 func (n dataName) showNamed(s selection.Subject) (builder, error) {
 	switch {
-	case n.table || n.folder && n.extension == extensionCSV:
+	case n.isGroupsTable():
 		return showTable(s)
 	case len(s.Named) == 1:
 		return n.show(s.Variables[0])

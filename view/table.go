@@ -13,6 +13,9 @@ import (
 
 const tableFile = "table." + extensionCSV
 
+// isGroupsTable reports whether a name on a group stands for a table, or for a folder of them.
+func (n dataName) isGroupsTable() bool { return n.table || n.folder && n.extension == extensionCSV }
+
 func showTable(s selection.Subject) (builder, error) {
 	plan, err := table.NewPlan(s.Group, s.Named)
 	if err != nil {
@@ -23,7 +26,7 @@ func showTable(s selection.Subject) (builder, error) {
 
 // frameSubject is the index and the columns of an anndata data frame. For any other group it gives fs.ErrNotExist.
 func (v *View) frameSubject(ctx context.Context, at place, name dataName, r *recipe) (subject, error) {
-	if !conventions.IsDataFrame(at.Attributes) || !name.table && !(name.folder && name.extension == extensionCSV) {
+	if !conventions.IsDataFrame(at.Attributes) || !name.isGroupsTable() {
 		return subject{}, fs.ErrNotExist
 	}
 	columns, err := r.models.DataFrame(ctx, at.member())

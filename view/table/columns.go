@@ -57,6 +57,9 @@ func NewPlan(g *dataset.Group, named []string) (*Plan, error) {
 	if len(variables) == 0 {
 		return nil, sample.Refusal(errors.New("the group has no arrays of its own"))
 	}
+	if err := checkReadable(g, variables, named == nil); err != nil {
+		return nil, sample.Refusal(err)
+	}
 	// A selection does not change which variables set the rows.
 	rank := func(v dataset.Variable) int { return len(rowAxes(v)) + len(v.Model.Dropped) }
 	leader := slices.MaxFunc(variables, func(a, b dataset.Variable) int {
@@ -84,6 +87,21 @@ func NewPlan(g *dataset.Group, named []string) (*Plan, error) {
 		p.add(v)
 	}
 	return p, nil
+}
+
+// checkReadable fails if a table would lack a variable, or pass indices off as a coordinate. It has no place to say so.
+func checkReadable(g *dataset.Group, variables []dataset.Variable, whole bool) error {
+	for _, v := range variables {
+		if err := v.WithCompanions().CheckCoordinates(); err != nil {
+			return err
+		}
+	}
+	for _, s := range g.Skipped {
+		if whole && s.Unreadable {
+			return fmt.Errorf("%s cannot be read: %s; name the other variables, as in table@%s.csv", s.Name, s.Reason, variables[0].Name)
+		}
+	}
+	return nil
 }
 
 func labels(v dataset.Variable) string {

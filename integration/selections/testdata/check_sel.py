@@ -112,7 +112,8 @@ def check(folder: Path, mount: Path) -> None:
         source = xr.open_zarr(folder / str(n), consolidated=False, decode_times=DATES, chunks=None).load()
         rng = np.random.default_rng(1000 + n)
         for i in range(SELECTIONS):
-            want, terms = source, []
+            want = source
+            terms: list[str] = []
             for draw in draw_time, draw_lat, draw_lon:
                 if rng.random() < 0.8 or (draw is draw_lon and not terms):
                     term, want = draw(rng, want)

@@ -148,3 +148,19 @@ func TestFilesInOrderShareThePrediction(t *testing.T) {
 		}
 	}
 }
+
+func TestATableLeavesOutNothingThatCannotBeRead(t *testing.T) {
+	v, m, _ := newView(view.Options{})
+	refused := func(path, reason string) {
+		t.Helper()
+		if _, err := v.Lookup(t.Context(), path); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), reason) {
+			t.Errorf("%s: got %v, want %q", path, err, reason)
+		}
+	}
+	refused("table.csv", "bad cannot be read")
+	if got := read(t, v, "table@a+y=1+x=1.csv"); !bytes.HasPrefix(got, []byte("a\n")) {
+		t.Errorf("got %q", got)
+	}
+	m.Put("y/zarr.json", bytes.Replace(sample.Metadata(), []byte("crc32c"), []byte("mystery"), 1))
+	refused("a/table.csv", "the coordinate y cannot be read")
+}
