@@ -9,16 +9,13 @@ import (
 const readerCount = 8
 
 func manyReaders(b *bench) {
-	t := b.table("8 readers of data.raw at once, each taking an eighth or all of it, against one read by tensorstore",
-		comparisonColumns...)
+	t := b.table("8 readers of all of data.raw at once, against one read by tensorstore", comparisonColumns...)
 	for _, name := range sixStores {
-		for _, share := range []string{"eighths", "all"} {
-			t.workloadRow("readers/"+name+"/"+share, name, func(w *workload) ([]string, error) {
-				j := w.rawJob(w.store)
-				j.read = w.together(share == "eighths")
-				return w.compare(j, &ratios{}, w.array(), "whole", "stream")
-			})
-		}
+		t.workloadRow("readers/"+name, name, func(w *workload) ([]string, error) {
+			j := w.rawJob(w.store)
+			j.read = w.together(false)
+			return w.compare(j, &ratios{}, w.array(), "whole", "stream")
+		})
 	}
 }
 

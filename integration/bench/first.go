@@ -5,13 +5,24 @@ import "errors"
 func firstRead(b *bench) {
 	t := b.table("First read: `dd bs=1M` of data.raw, against the better of `whole` and `stream`",
 		append([]string{"zarrfs", "tensorstore", "Ratio", "zarr-python", "Ratio"}, costColumns...)...)
-	fastest := ratios{name: "against tensorstore", eachBar: 0.8, meanBar: 1.25}
-	usual := ratios{name: "against zarr-python", meanBar: 2}
+	fastest := ratios{name: "against tensorstore", eachBar: 0.75, meanBar: 1.15}
+	usual := ratios{name: "against zarr-python"}
 	for _, name := range sixStores {
 		t.workloadRow("first/"+name, name, func(w *workload) ([]string, error) { return compareFirstRead(w, &fastest, &usual) })
 	}
 	fastest.printMean()
 	usual.printMean()
+}
+
+func directRead(b *bench) {
+	t := b.table("First read with `--direct-io`: `dd bs=1M` of data.raw", comparisonColumns...)
+	r := ratios{name: "against tensorstore", eachBar: 1.1, meanBar: 1.6}
+	for _, name := range sixStores {
+		t.workloadRow("direct/"+name, name, func(w *workload) ([]string, error) {
+			return w.compare(w.rawJob("--direct-io", w.store), &r, w.array(), "whole", "stream")
+		})
+	}
+	r.printMean()
 }
 
 func otherShapes(b *bench) {

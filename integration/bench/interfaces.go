@@ -16,13 +16,23 @@ var accesses = []access{
 	{"1MiB", 0, (*workload).baseline},
 	{"4KiB", 0.5, func(w *workload) (result, error) { return w.stream(rawFile, "bs=4k", "whole") }},
 	{"mmap", 0.5, func(w *workload) (result, error) { return w.bench.measure(w.extractorJob(w.mapped, "whole")) }},
-	{"F.raw", 0, func(w *workload) (result, error) { return w.stream("data/data.F.raw", "bs=1M", "column-major") }},
+	{"F.raw", 0.5, func(w *workload) (result, error) { return w.stream("data/data.F.raw", "bs=1M", "column-major") }},
 	{"netCDF4", 0, func(w *workload) (result, error) { return w.bench.measure(w.libraryJob("netcdf", "data.nc", "whole")) }},
+	{"netCDF4-steps", 0.7, func(w *workload) (result, error) {
+		return w.bench.measure(w.libraryJob("netcdf-steps", "data.nc", "whole"))
+	}},
 	{"tifffile", 0, func(w *workload) (result, error) {
 		return w.bench.measure(w.libraryJob("tiff", "data/data.tif", "whole"))
 	}},
-	{"chunk-files", 0, func(w *workload) (result, error) {
-		return w.bench.measure(w.extractorJob(w.chunkFiles(product(w.grid())), "chunks"))
+	{"chunk-files", 0.5, func(w *workload) (result, error) {
+		j := w.extractorJob(w.chunkFiles(product(w.grid())), "chunks")
+		j.read = w.catChunkFiles
+		return w.bench.measure(j)
+	}},
+	{"eighths", 0.8, func(w *workload) (result, error) {
+		j := w.rawJob(w.store)
+		j.read = w.together(true)
+		return w.bench.measure(j)
 	}},
 }
 
@@ -40,13 +50,6 @@ func interfaces(b *bench) {
 				return append(cells, w.costs(r)...), err
 			})
 		}
-		t.workloadRow("interfaces/"+name+"/cat", name, func(w *workload) ([]string, error) {
-			seconds, err := w.cat()
-			if err != nil {
-				return nil, err
-			}
-			return w.relativeSpeeds(seconds, 0)
-		})
 	}
 }
 

@@ -34,9 +34,9 @@ type bench struct {
 }
 
 var sections = []func(*bench){
-	firstRead, smallReads, remoteRead, difficultHosts, secondRead, mountLatency, interfaces, otherShapes, manyReaders, smallMemory,
+	firstRead, directRead, smallReads, remoteRead, difficultHosts, secondRead, mountLatency, interfaces, otherShapes, manyReaders, smallMemory,
 	netCDFReads, netCDFTimeMean, formatSpeeds, codecsAndTypes, granuleMounts, granuleDay, stackSpeed, referenceMounts,
-	icechunkSpeed, icechunkManifests, pointsMonth, largeTables, foldersOfFiles, serverSpeed, packageSpeed,
+	icechunkSpeed, icechunkManifests, pointsMonth, largeTables, foldersOfFiles, serverSpeed, catSpeed, packageSpeed,
 }
 
 func main() {

@@ -113,19 +113,40 @@ func (w *workload) points(out io.Writer, mountpoint string) error {
 	return nil
 }
 
+// chunkPath names a file under c/ by its row-major number.
+func (w *workload) chunkPath(mountpoint string, i int64) string {
+	key := ""
+	for _, length := range slices.Backward(w.grid()) {
+		key, i = fmt.Sprint("/", i%length, key), i/length
+	}
+	return mountpoint + "/data/c" + key
+}
+
 // chunkFiles reads the first count files under c/, in row-major order.
 func (w *workload) chunkFiles(count int64) extractor {
-	grid := w.grid()
 	return func(out io.Writer, mountpoint string) error {
 		for i := range count {
-			key := ""
-			for _, length := range slices.Backward(grid) {
-				key, i = fmt.Sprint("/", i%length, key), i/length
-			}
-			if err := copyFile(out, mountpoint+"/data/c"+key, 0); err != nil {
+			if err := copyFile(out, w.chunkPath(mountpoint, i), 0); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
+}
+
+// catChunkFiles reads all of them with the real cat.
+func (w *workload) catChunkFiles(mountpoint string) (float64, error) {
+	var paths []string
+	for i := range product(w.grid()) {
+		paths = append(paths, w.chunkPath(mountpoint, i))
+	}
+	return clock(func() error {
+		const perCommand = 4096
+		for some := range slices.Chunk(paths, perCommand) {
+			if _, err := w.bench.execute(nil, "cat", some...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

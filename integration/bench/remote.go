@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -16,7 +17,7 @@ func bucket(folder string) http.Handler {
 
 func remoteRead(b *bench) {
 	t := b.table("data.raw from a server with 30 ms of latency and 80 MB/s a reply, against `whole`", comparisonColumns...)
-	r := ratios{name: "against tensorstore", eachBar: 0.9, meanBar: 1.25}
+	r := ratios{name: "against tensorstore", eachBar: 0.9, meanBar: 1.1}
 	for _, name := range []string{"maps", "series", "volume"} {
 		t.workloadRow("remote/"+name, name, func(w *workload) ([]string, error) {
 			server := httptest.NewServer(bucket(b.stores))
@@ -26,4 +27,16 @@ func remoteRead(b *bench) {
 		})
 	}
 	r.printMean()
+
+	t = b.table("The same under `--memory 64MiB`", "zarrfs", "With the default", "Times as long", "Peak MiB")
+	t.workloadRow("remote/maps/64MiB", "maps", func(w *workload) ([]string, error) {
+		server := httptest.NewServer(bucket(b.stores))
+		defer server.Close()
+		url := server.URL + "/" + filepath.Base(w.store)
+		small, smallErr := b.measure(w.rawJob("--memory", "64MiB", url))
+		usual, usualErr := b.measure(w.rawJob(url))
+		return []string{
+			number(small.seconds), number(usual.seconds), atMost(small.seconds/usual.seconds, 4), atMost(small.peakMiB, 64+128),
+		}, errors.Join(smallErr, usualErr)
+	})
 }

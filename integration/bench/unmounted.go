@@ -27,12 +27,22 @@ func serverSpeed(b *bench) {
 	}
 }
 
+func catSpeed(b *bench) {
+	t := b.table("First read through `zarrfs cat`, into /dev/null", "zarrfs", "tensorstore", "Ratio")
+	b.againstTensorstore(t, "cat/", (*workload).cat)
+}
+
 func packageSpeed(b *bench) {
 	t := b.table("First read through the Go package: `Open`, and `io.Copy` of data.raw", "zarrfs", "tensorstore", "Ratio")
-	speeds := ratios{name: "against tensorstore", eachBar: 0.8, meanBar: 1.25}
+	b.againstTensorstore(t, "package/", func(w *workload) (float64, error) { return w.timeAndCheck(w.copyInProcess) })
+}
+
+// againstTensorstore has a row for each store, for a way to read it that needs no kernel.
+func (b *bench) againstTensorstore(t *table, prefix string, measure func(*workload) (float64, error)) {
+	speeds := ratios{name: "against tensorstore", eachBar: 1.25, meanBar: 2}
 	for _, name := range sixStores {
-		t.workloadRow("package/"+name, name, func(w *workload) ([]string, error) {
-			ours, ourErr := w.timeAndCheck(w.copyInProcess)
+		t.workloadRow(prefix+name, name, func(w *workload) ([]string, error) {
+			ours, ourErr := measure(w)
 			theirs, theirErr := w.tensorstoreBest()
 			if err := errors.Join(ourErr, theirErr); err != nil {
 				return nil, err
