@@ -226,6 +226,11 @@ func (m *Model) IsLongitude(a Axis) bool {
 	return slices.Contains(eastUnits, units) || named && (units == "" || strings.HasPrefix(units, "deg"))
 }
 
+// IsIdentifier reports whether a coordinate tells stations, profiles or trajectories apart, by CF's cf_role.
+func (c *Companion) IsIdentifier() bool {
+	return strings.HasSuffix(c.Array.Attributes.Text("cf_role"), "_id")
+}
+
 // WithBounds names a coordinate, and the array of its cells' edges if it has one.
 func (c *Companion) WithBounds() []string {
 	names := []string{c.Name}

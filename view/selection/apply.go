@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/zarrfs/zarrfs/conventions"
@@ -133,78 +134,6 @@ func applyNamed(r *zarrcore.Reading, terms []term, s Subject) (_ Subject, err er
 	return s, err
 }
 
-// auxiliary finds the one-dimensional auxiliary coordinate of some name, such as the names of stations.
-func auxiliary(m *conventions.Model, name string) *conventions.Companion {
-	if c := m.Companion(name); c != nil && c.Auxiliary && len(c.Array.Shape) == 1 {
-		return c
-	}
-	return nil
-}
-
-// auxiliaryDimension is the dimension along which a term selects by an auxiliary coordinate, or "".
-func auxiliaryDimension(g *dataset.Group, t term) string {
-	for _, v := range allVariables(g) {
-		if c := auxiliary(v.Model, t.name); c != nil && t.mark == byValue && slices.Contains(v.Array.Dimensions, c.Array.Dimensions[0]) {
-			return c.Array.Dimensions[0]
-		}
-	}
-	return ""
-}
-
-// axisKey is the same for the axes of several variables that are one dimension, with the same values.
-type axisKey struct {
-	label        string
-	length       int64
-	coordinate   string
-	origin, step float64
-}
-
-func keyOf(a conventions.Axis) axisKey {
-	if a.Coordinate != nil {
-		return axisKey{label: a.Label(), length: a.Length, coordinate: "/" + a.Coordinate.Path}
-	}
-	return axisKey{label: a.Label(), length: a.Length, origin: a.Origin, step: a.Step}
-}
-
-// scales are the axes of a group's variables, followed by those of its ancestors'.
-type scales []*scale
-
-func scalesOf(g *dataset.Group, above scales) (found scales) {
-	for _, v := range g.Variables {
-		for _, a := range v.Model.Axes {
-			found = append(found, &scale{Axis: a, model: v.Model, longitude: v.Model.IsLongitude(a)})
-		}
-	}
-	return append(found, above...)
-}
-
-// of finds what gives an axis its values. A companion knows no coordinates, and takes those of its dimension.
-func (all scales) of(own *scale) *scale {
-	best, key := own, keyOf(own.Axis)
-	for _, s := range all {
-		if s.Label() != key.label || s.Length != key.length {
-			continue
-		}
-		if !best.hasValues() && s.hasValues() {
-			best, key = s, keyOf(s.Axis)
-		} else if s.longitude && !best.longitude && keyOf(s.Axis) == key {
-			best = s
-		}
-	}
-	return best
-}
-
-// by finds the scale of an auxiliary coordinate along an axis.
-func (all scales) by(name string, along *scale) *scale {
-	for _, s := range all {
-		if c := auxiliary(s.model, name); c != nil && s.Label() == along.Label() && s.Length == along.Length && c.Array.Shape[0] == s.Length {
-			a := conventions.Axis{Name: name, Length: s.Length, Unit: c.Model.Values.Unit, Coordinate: c}
-			return &scale{Axis: a, model: s.model, longitude: s.model.IsLongitude(a), auxiliary: true}
-		}
-	}
-	return &scale{Axis: conventions.Axis{Name: name, Length: along.Length}, model: along.model}
-}
-
 // cutter applies terms to variables. It resolves them once for each axis.
 type cutter struct {
 	reading *zarrcore.Reading
@@ -306,9 +235,12 @@ func (c *cutter) resolve(s *scale, known scales) (all cut, err error) {
 		case t.mark == byIndex:
 			part, err = c.index(s, t)
 		case t.name == s.Label():
-			part, err = s.find(c.reading, t.name, t.text)
+			part, err = known.identifying(s).find(c.reading, t.name, t.text)
 		default:
 			part, err = known.by(t.name, s).find(c.reading, t.name, t.text)
+		}
+		if err == nil && part.Length() > math.MaxInt64-all.Length() {
+			err = errors.New("the axis would be longer than 2^63-1")
 		}
 		for _, run := range part.Runs {
 			if err == nil {

@@ -2,6 +2,7 @@ package selection
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -9,25 +10,48 @@ import (
 	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/view/layout"
 	"github.com/zarrfs/zarrfs/zarrcore"
+	"github.com/zarrfs/zarrfs/zarrcore/dtype"
 )
 
 // plainLabel is a label without what people cannot see: the spaces that pad it, and how its accents are encoded.
 func plainLabel(label string) string { return norm.NFC.String(strings.TrimSpace(label)) }
 
+// isCharacters tells a list of strings as NetCDF-3 stores it, with a second axis along the characters.
+func isCharacters(c *conventions.Companion) bool {
+	return len(c.Array.Shape) == 2 && c.Array.Shape[1] > 0 && c.Array.Type.Kind == dtype.FixedBytes && c.Array.Type.Size == 1
+}
+
+func (s *scale) readLabels(run *layout.Run) (labels []string, err error) {
+	c, count := s.Coordinate, run.To-run.From
+	switch {
+	case c == nil:
+	case c.Array.Type.Variable():
+		return run.Strings(c.Array, zarrcore.Whole(c.Array.Shape), run.From, run.To)
+	case isCharacters(c):
+		width := min(c.Array.Shape[1], dtype.MaxItemBytes)
+		if err := run.Reserve(count * width); err != nil {
+			return nil, err
+		}
+		text := make([]byte, count*width)
+		if err := run.Read(c.Array, zarrcore.Box{Start: []int64{run.From, 0}, Count: []int64{count, width}}, text); err != nil {
+			return nil, err
+		}
+		for label := range slices.Chunk(text, int(width)) {
+			labels = append(labels, strings.TrimRight(string(label), "\x00"))
+		}
+		return labels, nil
+	default:
+		if err := run.Reserve(count * int64(c.Array.Type.Size)); err != nil {
+			return nil, err
+		}
+	}
+	return s.model.Labels(run.Reading, s.Axis, run.From, count)
+}
+
 // eachLabel visits the first so many labels of the axis in order.
 func (s *scale) eachLabel(r *zarrcore.Reading, count int64, visit func(position int64, label string)) error {
-	err := layout.EachRun(r, count, blockLength, func(run *layout.Run) (err error) {
-		var labels []string
-		if c := s.Coordinate; c != nil && c.Array.Type.Variable() {
-			labels, err = run.Strings(c.Array, zarrcore.Whole(c.Array.Shape), run.From, run.To)
-		} else {
-			if c != nil {
-				err = run.Reserve((run.To - run.From) * int64(c.Array.Type.Size))
-			}
-			if err == nil {
-				labels, err = s.model.Labels(run.Reading, s.Axis, run.From, run.To-run.From)
-			}
-		}
+	err := layout.EachRun(r, count, blockLength, func(run *layout.Run) error {
+		labels, err := s.readLabels(run)
 		for i, label := range labels {
 			visit(run.From+int64(i), plainLabel(label))
 		}

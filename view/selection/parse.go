@@ -28,7 +28,7 @@ func (t term) String() string { return t.name + string(t.mark) + t.text }
 
 var (
 	positions = regexp.MustCompile(`^[-0-9:.,+]*$`)
-	errMixed  = errors.New("positions and dimension names cannot be mixed")
+	errMixed  = errors.New("positions and dimension names cannot be mixed, and a decimal takes a point and not a comma")
 )
 
 // parsePositions reads a selection that has a term for each leading axis.

@@ -176,7 +176,7 @@ func TestGroupIsCutWhereverTheDimensionIs(t *testing.T) {
 
 // FuzzApply checks that what is accepted stays inside the axes.
 func FuzzApply(f *testing.F) {
-	for _, seed := range []string{"0:10,:,5", "t=0..24+x=-3....2", "::9223372036854775807", "-9223372036854775808:", "lon~-25..45..2+t=1+t=0", "lon~1e300"} {
+	for _, seed := range []string{"0:10,:,5", "t=0..24+x=-3....2", "::9223372036854775807", "-9223372036854775808:", "lon~-25..45..2+t=1+t=0", "lon~1e300", "x=:+x=:"} {
 		f.Add(seed, int64(7))
 	}
 	f.Fuzz(func(t *testing.T, text string, length int64) {

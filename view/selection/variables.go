@@ -52,7 +52,7 @@ func unknownName(s Subject, name string, known []string) error {
 	case positions.MatchString(name) && s.Positional:
 		return errMixed
 	case positions.MatchString(name):
-		return fmt.Errorf("a group is selected by dimension name, as in NAME=START:STOP; the names are %q", dimensions)
+		return fmt.Errorf("%q stands alone, but a group is selected by dimension name, as in NAME=0..10 or NAME~52.5; the names are %q", name, dimensions)
 	case slices.Contains(dimensions, name):
 		return fmt.Errorf("%q is a dimension; write %s=INDEX or %[2]s~VALUE, or each@%[2]s for a file for each index", name, Escape(name))
 	case s.Positional && len(known) == 1:

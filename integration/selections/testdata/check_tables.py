@@ -91,7 +91,9 @@ def write(folder: Path) -> None:
     xr.Dataset({"u": ("x", [np.nan, 1.0]), "v": ("y", [1, 2, 3]), "one": np.nan}).to_zarr(
         folder / "apart", consolidated=False
     )
-    letters = xr.Dataset({"v": ("site", [1, 2])}, coords={"name": ("site", np.array([b"Bern", b"Sion!"]))})
+    letters = xr.Dataset(
+        {"v": ("site", [1, 2])}, coords={"name": ("site", np.array([b"Bern", b"Sion!"]), {"cf_role": "timeseries_id"})}
+    )
     letters.to_zarr(folder / "letters", consolidated=False, zarr_format=2, encoding={"name": {"dtype": "S1"}})
     write_frame(folder / "obs")
     write_frame(folder / "damaged")
@@ -156,6 +158,7 @@ def check(folder: Path, mount: Path) -> None:
     assert text("apart/table@u.csv") == "x,u\n0,\n1,1\n"
     assert text("apart/one/table.csv") == 'one\n""\n'
     assert text("letters/table.csv") == "site,name,v\n0,Bern,1\n1,Sion!,2\n"
+    assert text("letters/table@site~Bern.csv") == text("letters/table@name~Bern.csv") == "name,v\nBern,1\n"
 
     rows = [
         "cell,type,genes,doublet,score,old",
