@@ -11,7 +11,7 @@ import (
 const (
 	// checkInterval is how often slow requests are looked at.
 	checkInterval = 100 * time.Millisecond
-	// stalledAfter is the wait from which a readahead request gives up its place, if places are short.
+	// stalledAfter is how long no readahead request must have ended before they give up their places, if those are short.
 	stalledAfter = 500 * time.Millisecond
 )
 
@@ -27,6 +27,7 @@ type waitList struct {
 	mutex    sync.Mutex
 	waits    map[*wait]struct{}
 	watching bool
+	progress time.Time // when a readahead request last ended by itself
 }
 
 // wait is a request in progress.
@@ -58,6 +59,9 @@ func (l *waitList) begin(thread uint32, decline func() bool) *wait {
 func (l *waitList) end(w *wait) {
 	l.mutex.Lock()
 	delete(l.waits, w)
+	if w.decline != nil && w.ctx.Err() == nil {
+		l.progress = time.Now()
+	}
 	l.mutex.Unlock()
 	w.cancel()
 }
@@ -69,15 +73,16 @@ func (l *waitList) watch() {
 		l.mutex.Lock()
 		waits := slices.Collect(maps.Keys(l.waits))
 		l.watching = len(waits) > 0
+		stalled := time.Since(l.progress) >= stalledAfter
 		l.mutex.Unlock()
 		if len(waits) == 0 {
 			return
 		}
-		l.check(waits)
+		l.check(waits, stalled)
 	}
 }
 
-func (l *waitList) check(waits []*wait) {
+func (l *waitList) check(waits []*wait, stalled bool) {
 	readaheads := 0
 	for _, w := range waits {
 		if w.decline != nil {
@@ -91,7 +96,7 @@ func (l *waitList) check(waits []*wait) {
 		}
 		caller := callerState(w.thread)
 		// A file is not released while readahead for it is under way, so its prefetches would go on after its reader has gone.
-		needless := caller == gone || readaheads > l.places/4*3 && waited >= stalledAfter
+		needless := caller == gone || stalled && readaheads > l.places/4*3 && waited >= stalledAfter
 		if caller == stopping || needless && w.decline != nil && w.decline() {
 			w.cancel()
 		}

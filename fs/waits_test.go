@@ -34,7 +34,7 @@ func TestOnlyASignalThatEndsTheProgramOrCtrlCEndsItsWait(t *testing.T) {
 }
 
 // slowWaits makes requests of a thread that have waited for a second. It runs a check, and counts those that have ended.
-func slowWaits(thread int, readaheads, others int) (ended int) {
+func slowWaits(thread int, readaheads, others int, stalled bool) (ended int) {
 	var waits []*wait
 	for i := range readaheads + others {
 		w := &wait{thread: uint32(thread), began: time.Now().Add(-time.Second)}
@@ -44,7 +44,7 @@ func slowWaits(thread int, readaheads, others int) (ended int) {
 		defer w.cancel()
 		waits = append(waits, w)
 	}
-	(&waitList{places: 8}).check(waits)
+	(&waitList{places: 8}).check(waits, stalled)
 	for _, w := range waits {
 		if w.ctx.Err() != nil {
 			ended++
@@ -54,8 +54,9 @@ func slowWaits(thread int, readaheads, others int) (ended int) {
 }
 
 func TestStalledReadaheadGivesUpItsPlaceOnlyIfPlacesAreShort(t *testing.T) {
-	if few, many := slowWaits(os.Getpid(), 4, 10), slowWaits(os.Getpid(), 8, 10); few != 0 || many != 8 {
-		t.Errorf("%d of 4 and %d of 8 have ended", few, many)
+	few, many, slow := slowWaits(os.Getpid(), 4, 10, true), slowWaits(os.Getpid(), 8, 10, true), slowWaits(os.Getpid(), 8, 10, false)
+	if few != 0 || many != 8 || slow != 0 {
+		t.Errorf("%d of 4 and %d of 8 have ended, and %d of 8 that are only slow", few, many, slow)
 	}
 }
 
@@ -64,7 +65,7 @@ func TestReadaheadForAReaderThatHasGoneEnds(t *testing.T) {
 	if err := reader.Run(); err != nil {
 		t.Fatal(err)
 	}
-	if ended := slowWaits(reader.Process.Pid, 1, 1); ended != 1 {
+	if ended := slowWaits(reader.Process.Pid, 1, 1, false); ended != 1 {
 		t.Errorf("%d have ended", ended)
 	}
 }

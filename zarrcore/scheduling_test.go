@@ -177,3 +177,27 @@ func TestCloseFailsTheWaitsAndEndsTheRequests(t *testing.T) {
 		}
 	})
 }
+
+func TestLoadsThatWaitAreChargedToTheMemory(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{64 << 12}, Chunk: []int64{1 << 12}}
+	bubble(t, a, setup{Options: zarrcore.Options{Memory: 1 << 20}}, func(t *testing.T, f *fixture) {
+		f.Put("tiny/zarr.json", long.Metadata())
+		fill := func() int64 {
+			for chunk := range int64(64) {
+				f.expect(t, a, line((63-chunk)<<12, 1))
+			}
+			return f.engine.CacheBytes()
+		}
+		before := fill()
+		f.intercept(func(r request) error {
+			if strings.HasPrefix(r.key, "tiny/") {
+				return stall(r)
+			}
+			return nil
+		})
+		begin(zarrcore.NewReading(t.Context()), f.find(t, "tiny").Array, line(0, 1000))
+		if after := fill(); after > before-500*256 {
+			t.Errorf("beside 500 loads the cache takes %d bytes, and %d without them", after, before)
+		}
+	})
+}

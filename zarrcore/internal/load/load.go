@@ -59,6 +59,7 @@ func loadOf(unit Wanted, flow sched.Flow, demand bool, opened time.Time) (l *loa
 		}
 		l, made = &load{array: a, key: key, box: unit.Box, order: unit.Order, opened: opened, prefetch: !demand, flow: flow}, true
 		a.loader.loads[name] = l
+		a.loader.loadCount.Add(1)
 	}
 	if l.interests++; demand {
 		l.promote(flow)
@@ -105,6 +106,7 @@ func (l *load) cancel() {
 func (l *load) retire() {
 	l.ended = true
 	delete(l.array.loader.loads, loadKey{l.key, l.array.Source.Reader})
+	l.array.loader.loadCount.Add(-1)
 	l.leaveJob()
 }
 

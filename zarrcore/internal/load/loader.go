@@ -89,24 +89,30 @@ type Loader struct {
 	loans                        *sched.Gate
 	indexes                      sched.Shared[loadKey]
 
-	mu    sync.Mutex // guards the loads, their jobs, and the interests
-	loads map[loadKey]*load
+	mu        sync.Mutex // guards the loads, their jobs, and the interests
+	loads     map[loadKey]*load
+	loadCount atomic.Int64 // their number, for the cache to read
 }
 
 // New makes a loader. It owns no goroutine while it is idle.
 func New(o Options) *Loader {
-	const rememberedObjects = 4096
+	const rememberedObjects, loadBytes = 4096, 640
 	// Requests are paced to a fifth of the memory. Replies may take half, which is reached only if several servers stall.
 	capacity := o.Capacity()
 	paced, localTasks := capacity/5, 2*o.Processors+2
 	l := &Loader{
-		Cache: cache.New[Key, Unit](o.Capacity, o.DropBehindBytes), options: o, objects: fresh.NewObjects(rememberedObjects),
+		options: o, objects: fresh.NewObjects(rememberedObjects),
 		local:    sched.NewQueue(sched.Limits{Tasks: localTasks, Bytes: paced}),
 		remote:   sched.NewQueue(sched.Limits{Tasks: o.RemoteRequests, Bytes: paced}),
 		decoders: sched.NewQueue(sched.Limits{Tasks: o.Processors + 1, Bytes: paced}),
 		replies:  sched.NewGate(capacity / 2), working: sched.NewGate(capacity / 4), processors: sched.NewGate(int64(o.Processors)),
 		loans: sched.NewGate(capacity / 8), localTasks: localTasks, loads: map[loadKey]*load{},
 	}
+	// A window over tiny chunks is very many loads, whose own memory comes out of the cache's.
+	l.Cache = cache.New[Key, Unit](func() int64 {
+		capacity := o.Capacity()
+		return capacity - min(l.loadCount.Load()*loadBytes, capacity/2)
+	}, o.DropBehindBytes)
 	l.ctx, l.stop = context.WithCancel(context.Background())
 	return l
 }

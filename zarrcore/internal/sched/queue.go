@@ -5,14 +5,14 @@ package sched
 import (
 	"container/list"
 	"context"
-	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/zarrfs/zarrfs/cache"
 )
 
-// ErrClosed ends the tasks of a queue that has been closed.
-var ErrClosed = errors.New("the engine is closed")
+// ErrClosed ends the tasks of a queue that has been closed. It is a cancellation, and so no fault of the store's.
+var ErrClosed = fmt.Errorf("the engine is closed: %w", context.Canceled)
 
 // Flow names work that shares one place in line: what one reader wants of one array.
 type Flow struct{ Reader, Array uint64 }
