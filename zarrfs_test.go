@@ -176,7 +176,7 @@ func TestStalledCopiesHoldLittleAndBlockNobody(t *testing.T) {
 	var stalled, ended sync.WaitGroup
 	t.Cleanup(ended.Wait)
 	for range 64 {
-		file := must(files.OpenContext(context.Background(), "a/data.raw")) //nolint:usetesting // The copy must end by its writer.
+		file := must(files.OpenContext(context.Background(), "a/data.raw")) // The copy must end by its writer.
 		stalled.Add(1)
 		ended.Go(func() {
 			defer file.Close()

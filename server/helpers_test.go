@@ -47,6 +47,7 @@ type site struct {
 	t       *testing.T
 	address string
 	client  *http.Client
+	files   *zarrfs.FS
 }
 
 // serve follows the source's changes at once. The functions may alter the limits.
@@ -71,7 +72,7 @@ func serve(t *testing.T, source string, alter ...func(*server.Limits)) *site {
 	return &site{t, listener.Addr().String(), &http.Client{
 		Transport: &http.Transport{}, Timeout: time.Minute,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	}, files}
 }
 
 type reply struct {
@@ -79,6 +80,7 @@ type reply struct {
 	header http.Header
 	body   []byte
 	broken error
+	last   bool // The server ends the connection after it.
 }
 
 // request takes a whole path, and headers as pairs of name and value.
@@ -93,7 +95,7 @@ func (s *site) request(method, path string, headers ...string) reply {
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	return reply{response.StatusCode, response.Header, body, err}
+	return reply{response.StatusCode, response.Header, body, err, response.Close}
 }
 
 // get asks for a name below the root, and checks for a complete reply with the status.
@@ -123,7 +125,9 @@ func (s *site) dial(text string) net.Conn {
 	return connection
 }
 
-func requestText(name string) string { return "GET /" + token + "/" + name + " HTTP/1.1\r\nHost: test\r\n\r\n" }
+func requestText(name string) string {
+	return "GET /" + token + "/" + name + " HTTP/1.1\r\nHost: test\r\n\r\n"
+}
 
 func wantWords(t *testing.T, text []byte, words ...string) {
 	t.Helper()

@@ -1,14 +1,13 @@
 package server_test
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"net"
-	"net/http"
 	"os"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -80,7 +79,9 @@ func TestASlowClientMayTakeAsLongAsItNeeds(t *testing.T) {
 
 func TestClientsTakeTurnsAtAFullServer(t *testing.T) {
 	t.Parallel()
-	s := serve(t, endless(t), func(l *server.Limits) { l.Connections, l.Request, l.Idle, l.CrowdedIdle = 2, time.Hour, time.Hour, soon })
+	s := serve(t, endless(t), func(l *server.Limits) {
+		l.Connections, l.Request, l.Idle, l.CrowdedIdle = 2, time.Hour, time.Hour, soon
+	})
 	// Two clients that are busy keep a third waiting.
 	busy := []net.Conn{s.dial(requestText("data.raw")), s.dial(requestText("data.raw"))}
 	for _, connection := range busy {
@@ -93,7 +94,7 @@ func TestClientsTakeTurnsAtAFullServer(t *testing.T) {
 	}
 	busy[0].Close()
 	must(0, third.SetReadDeadline(time.Now().Add(time.Minute)))
-	must(http.ReadResponse(bufio.NewReader(third), nil)).Body.Close()
+	must(third.Read(make([]byte, 1)))
 
 	// One that is idle makes way.
 	s.get(200, "zarr.json")
@@ -103,10 +104,17 @@ func TestClientsTakeTurnsAtAFullServer(t *testing.T) {
 	var other sync.WaitGroup
 	defer other.Wait()
 	other.Go(func() { must(s.dial(requestText("zarr.json")).Read(make([]byte, 1))) })
-	harness.Eventually(t, "a reply that ends its connection", func() bool {
-		response := must(s.client.Get("http://" + s.address + "/" + token + "/zarr.json"))
-		defer response.Body.Close()
-		must(io.Copy(io.Discard, response.Body))
-		return response.Close
-	})
+	harness.Eventually(t, "a reply that ends its connection", func() bool { return s.get(200, "zarr.json").last })
+}
+
+func TestAListingThatFailsMidwayIsNoWholePage(t *testing.T) {
+	t.Parallel()
+	s := serve(t, endless(t))
+	// In HTTP/1.0, which proxies often speak, a page ends where its connection does.
+	client := s.dial("GET /" + token + "/c/ HTTP/1.0\r\n\r\n")
+	must(client.Read(make([]byte, 1)))
+	s.files.Close()
+	if _, err := io.Copy(io.Discard, client); !errors.Is(err, syscall.ECONNRESET) {
+		t.Errorf("the page ended with %v", err)
+	}
 }

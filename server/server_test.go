@@ -168,19 +168,19 @@ func TestFolderPages(t *testing.T) {
 	page := s.get(200, "").body
 	links, text, elements := parsePage(page)
 	wantWords(t, []byte(text), append(names, "<b>", "</td><script>alert(1)</script>", `"<i>"`, ".zarrfs/")...)
-	if len(page) > 20_000 || slices.ContainsFunc(elements, func(name string) bool { return strings.Contains(" img script b i ", " "+name+" ") }) {
+	if len(page) > 20_000 || slices.ContainsFunc(elements, func(name string) bool { return slices.Contains([]string{"img", "script", "b", "i"}, name) }) {
 		t.Errorf("the page has %d bytes, and the elements %v", len(page), elements)
 	}
-	var titles string
+	var titles []byte
 	for _, link := range links {
 		if strings.Contains(link, ":") {
 			t.Errorf("the link %q has a scheme", link)
 		} else if body := s.get(200, link).body; strings.HasSuffix(link, "/") {
 			_, text, _ := parsePage(body)
-			titles += text
+			titles = append(titles, text...)
 		}
 	}
-	wantWords(t, []byte(titles), append(names, "1 × 1000 (y, x)")...)
+	wantWords(t, titles, append(names, "1 × 1000 (y, x)")...)
 	if links, _, _ = parsePage(s.get(200, "Z%C3%BCrich%20%E6%9D%B1%E4%BA%AC/c/0/").body); len(links) != 1001 || links[1000] != "999" {
 		t.Errorf("a folder of 1000 chunks has %d links", len(links))
 	}

@@ -43,7 +43,7 @@ func workFolder(t *testing.T) string {
 var (
 	block    = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
 	mounting = regexp.MustCompile(`zarrfs (mount|run) `)
-	programs = regexp.MustCompile(`\b(cdo|nc(dump|ra|wa|ks)|gdal\w+|java|openslide-[a-z-]+|vips|wget|curl|ffmpeg|ffprobe|gfortran|nifti_tool|tiffinfo) `)
+	programs = regexp.MustCompile(`\b(cdo|nc(dump|ra|wa|ks)|gdal\w+|java|openslide-[a-z-]+|wget|curl|ffmpeg|ffprobe|gfortran|nifti_tool) `)
 )
 
 // passage is the commands of a page or of a part of it, and the lines that they are said to print.
