@@ -51,11 +51,11 @@ func TestPagesAreDroppedWhenTheMtimeHasMovedOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n, before, fills := &inode{}, time.Now(), 0
 		keeps := func(modified time.Time) bool { return n.keepsPages(modified, func() { fills++ }) }
-		if !keeps(before) || !keeps(before) {
+		if first, second := keeps(before), keeps(before); !first || !second {
 			t.Error("pages were dropped while nothing changed")
 		}
 		after := before.Add(time.Second)
-		if keeps(after) || keeps(after) {
+		if first, second := keeps(after), keeps(after); first || second {
 			t.Error("a reader may see the old pages")
 		}
 		if time.Sleep(time.Second); !keeps(after) || fills != 1 {

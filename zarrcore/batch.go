@@ -100,7 +100,7 @@ func (b *Batch) read(a *Array, box Box, into *target) {
 func (b *Batch) predicted(a *Array, box Box, r region) region {
 	if e := a.units.engine; e != nil {
 		f := e.predict(b, a, box)
-		if !f.Fetch.Empty() || !f.Decode.Empty() {
+		if f.Prefetches() {
 			b.forecasts = append(b.forecasts, f)
 		}
 		for axis, band := range f.Grid.Bands {

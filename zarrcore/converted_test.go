@@ -2,7 +2,7 @@ package zarrcore_test
 
 import (
 	"encoding/binary"
-	"fmt"
+	"bytes"
 	"math"
 	"testing"
 
@@ -20,7 +20,7 @@ func TestConvertedElementsLandWhereTheBoxPutsThem(t *testing.T) {
 		}
 	}).Select([]zarrcore.Slice{{Start: 1, Count: 2, Step: 1}, {Start: 1, Count: 2, Step: 2}}).Reversed()
 	got := make([]byte, 6)
-	if err := zarrcore.NewReading(t.Context()).Read(narrowed, zarrcore.Whole([]int64{2, 3}), got); err != nil || fmt.Sprint(got) != "[111 121 7 113 123 7]" {
+	if err := zarrcore.NewReading(t.Context()).Read(narrowed, zarrcore.Whole([]int64{2, 3}), got); err != nil || !bytes.Equal(got, []byte{111, 121, 7, 113, 123, 7}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

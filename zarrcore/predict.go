@@ -44,7 +44,7 @@ func (e *Engine) observe(read *readahead.Read, flow sched.Flow, opened time.Time
 	defer e.predicting.Unlock()
 	f.Plan = e.predictor.Observe(read)
 	ended = takePrefetches(f.Ended)
-	if f.Stream.Prefetches == nil && !(f.Fetch.Empty() && f.Decode.Empty()) {
+	if f.Stream.Prefetches == nil && f.Prefetches() {
 		f.Stream.Prefetches = e.loader.NewInterest(flow, false, opened)
 	}
 	f.interest, _ = f.Stream.Prefetches.(*load.Interest)

@@ -131,7 +131,8 @@ func (d *decoded) decode(stored []byte, shape []int64) error {
 	if a.Meta.Type.Variable() {
 		table, err := a.chain.DecodeVariable(stored, shape, maxChunkBytes-1)
 		if err == nil {
-			d.data = append(buffers.Allocate(len(table))[:0], table...)
+			d.data = buffers.Allocate(len(table))
+			copy(d.data, table)
 			a.largestChunk.Store(max(int64(len(table)), a.largestChunk.Load()))
 		}
 		return err

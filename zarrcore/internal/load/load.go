@@ -86,7 +86,8 @@ func (l *load) promote(flow sched.Flow) {
 // A request that a reader has waited for runs to its end. After a failure the kernel asks again at once, and should join
 // that request, not wait out a new one.
 func (l *load) loseInterest() {
-	if l.interests--; l.interests == 0 && !l.ended && !(l.demand && l.job != nil && l.job.Started()) {
+	awaitedRequest := l.demand && l.job != nil && l.job.Started()
+	if l.interests--; l.interests == 0 && !l.ended && !awaitedRequest {
 		l.cancel()
 	}
 }

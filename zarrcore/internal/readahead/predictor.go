@@ -36,6 +36,9 @@ type Plan struct {
 	Ended []*Stream
 }
 
+// Prefetches reports whether anything is to be loaded ahead.
+func (p *Plan) Prefetches() bool { return !p.Fetch.Empty() || !p.Decode.Empty() }
+
 // Predictor follows the streams of all readers.
 //
 // A stream belongs to whoever read last, and any reader can take it over. So it goes on across chunk files, a file that is
