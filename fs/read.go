@@ -36,6 +36,13 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 	if err != nil {
 		return failureStatus(wait.ctx, err)
 	}
+	// A file whose size could not be found has a nominal one, past which the kernel would report the end without asking.
+	if n.file.Unreadable() != nil {
+		defer reader.Close()
+		_, err := reader.ReadAt(wait.ctx, make([]byte, 1), 0) // It fails, and logs the cause.
+		f.failures.add(n.path, fileSpan{}, false, err)
+		return failureStatus(wait.ctx, err)
+	}
 	out.Fh = f.handles.lastNumber.Add(1)
 	f.handles.byNumber.Store(out.Fh, &handle{Reader: reader})
 	if n.keepsPages(reader.AsOf, func() { f.fillPages(wait.ctx, n, reader) }) {

@@ -1,8 +1,8 @@
 package zarrcore_test
 
 import (
-	"encoding/binary"
 	"bytes"
+	"encoding/binary"
 	"math"
 	"testing"
 

@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -81,4 +82,20 @@ func TestDirectIOBypassesThePageCacheAndStillMaps(t *testing.T) {
 	must(t, err)
 	harness.WantBytes(t, "the mapping", mapped, raw)
 	must(t, syscall.Munmap(mapped))
+}
+
+func TestAFileOfUnknownSizeDoesNotEndEarlyForAReaderWhoSeeks(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.line("a", 2, 100)
+	harness.WriteFile(t, f.path("a/c/1"), []byte("damaged"))
+	m := harness.Mount(t, f.path("a"))
+	file, err := os.Open(m.Path("data.csv"))
+	if err == nil {
+		defer file.Close()
+		_, err = file.ReadAt(make([]byte, 10), 50)
+	}
+	if !errors.Is(err, syscall.EIO) {
+		t.Errorf("got %v", err)
+	}
 }
