@@ -115,13 +115,3 @@ func (r *Reader) read(bytes int, read func() error) error {
 	}
 	return err
 }
-
-// ReadAt is for a single read: it opens the file, reads and closes it.
-func (f *File) ReadAt(ctx context.Context, dst []byte, offset int64) (int, error) {
-	r, err := f.Open(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer r.Close()
-	return r.ReadAt(ctx, dst, offset)
-}

@@ -46,6 +46,8 @@ type format struct {
 	readsAll bool // its size or header depends on every value
 	// valuesOnly is set for a format that holds nothing of the model, which then need not be read.
 	valuesOnly bool
+	// needsSteps is set for a format whose header cannot leave the voxel size out.
+	needsSteps bool
 	fits       func(dataset.Variable) bool
 	build      func(dataset.Context, dataset.Variable) (layout.Layout, error)
 	// offered is nil unless coordinates decide whether there is a file, which is then all that a listing reads.
@@ -87,9 +89,9 @@ var formats = []format{
 	{extension: extensionGeoTIFF, takes: takesFixedSize, listed: true, fits: described(fixedSize), offered: tiff.HasGeo, build: tiff.BuildGeo},
 	pyramidFormat("ome.tif", tiff.TakesOME, described(tiff.FitsOME), tiff.BuildOME),
 	pyramidFormat(extensionSlide, tiff.TakesSlide, tiff.FitsSlide, tiff.BuildSlide),
-	{extension: "nii", takes: nifti.Takes, fits: nifti.Fits, objection: arrange.CheckOrientation, build: nifti.Build},
-	{extension: "mrc", takes: mrc.Takes, fits: mrc.Fits, objection: mrc.CheckOrientation, build: mrc.Build},
-	{extension: "nrrd", takes: nrrd.Takes, fits: nrrd.Fits, objection: arrange.CheckOrientation, build: nrrd.Build},
+	{extension: "nii", takes: nifti.Takes, needsSteps: true, fits: nifti.Fits, objection: arrange.CheckOrientation, build: nifti.Build},
+	{extension: "mrc", takes: mrc.Takes, needsSteps: true, fits: mrc.Fits, objection: mrc.CheckOrientation, build: mrc.Build},
+	{extension: "nrrd", takes: nrrd.Takes, needsSteps: true, fits: nrrd.Fits, objection: arrange.CheckOrientation, build: nrrd.Build},
 	{extension: extensionCSV, takes: csv.Takes, valuesOnly: true, readsAll: true, fits: described(csv.Fits), build: csv.Build},
 	{extension: "png", takes: png.Takes, readsAll: true, fits: png.Fits, build: png.Build},
 }

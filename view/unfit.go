@@ -3,6 +3,7 @@ package view
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/zarrfs/zarrfs/conventions"
@@ -21,6 +22,9 @@ func (f format) show(v dataset.Variable) (builder, error) {
 	if !f.fits(shown) {
 		return nil, fmt.Errorf("%w%s", sample.Unfit(shown.Array, f.takes), f.advice(v))
 	}
+	if err := f.checkSteps(v.Model); err != nil {
+		return nil, fmt.Errorf("%w%s", err, f.otherFormats(v))
+	}
 	return func(c dataset.Context) (layout.Layout, error) {
 		l, err := f.build(c, shown)
 		if errors.Is(err, layout.ErrUnfit) {
@@ -28,6 +32,16 @@ func (f format) show(v dataset.Variable) (builder, error) {
 		}
 		return l, err
 	}, nil
+}
+
+// checkSteps fails if the format would have to invent a voxel size, because the selection has left uneven steps in space.
+func (f format) checkSteps(m *conventions.Model) error {
+	for _, a := range slices.Concat(m.Axes, m.Dropped) {
+		if f.needsSteps && a.Role.Spatial() && a.Coordinate != nil && a.Coordinate.Path == "" {
+			return fmt.Errorf("%w: it states one voxel size, and the positions selected along %q are not evenly spaced; select one range", layout.ErrUnfit, a.Label())
+		}
+	}
+	return nil
 }
 
 // given is a variable as the format gets it.
@@ -41,7 +55,7 @@ func (f format) given(v dataset.Variable) dataset.Variable {
 // advice names the selection that would fit the format, if there is one, and the formats that fit as it is.
 func (f format) advice(v dataset.Variable) string {
 	if terms := f.fittingTerms(v); terms != "" {
-		return fmt.Sprintf("; it fits with the selection %s, and each.%s has a file for each plane%s", terms, f.extension, f.otherFormats(v))
+		return fmt.Sprintf("; it fits with %s in the selection, and each.%s has a file for each plane%s", terms, f.extension, f.otherFormats(v))
 	}
 	return f.otherFormats(v)
 }
@@ -76,7 +90,7 @@ func (f format) otherFormats(v dataset.Variable) string {
 	var others []string
 	for _, other := range formats {
 		plain := other.offered == nil && other.extension != f.extension && !strings.HasPrefix(other.extension, "F.")
-		if plain && other.fits(other.given(v)) && (other.objection == nil || other.objection(v.Model) == nil) {
+		if plain && other.fits(other.given(v)) && other.checkSteps(v.Model) == nil && (other.objection == nil || other.objection(v.Model) == nil) {
 			others = append(others, other.fileName())
 		}
 	}

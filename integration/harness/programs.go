@@ -61,6 +61,19 @@ func Python(t testing.TB, script string, args ...string) string {
 	return Run(t, Tool("python", "bin", "python"), append([]string{script}, args...)...)
 }
 
+// WriteAndCheck runs a Python script once to write a folder of stores, and again to check a mount of it with some programs.
+func WriteAndCheck(t testing.TB, script string, programs ...string) (folder string, m *Mounted) {
+	t.Helper()
+	for _, program := range programs {
+		Need(t, program)
+	}
+	folder = t.TempDir()
+	Python(t, script, folder)
+	m = Mount(t, folder)
+	Python(t, script, folder, m.Dir)
+	return folder, m
+}
+
 // TensorstorePython runs a script with the Python that has tensorstore.
 func TensorstorePython(t testing.TB, script string, args ...string) string {
 	t.Helper()

@@ -13,30 +13,24 @@ import (
 	"github.com/zarrfs/zarrfs/integration/harness"
 )
 
-// writeAndCheck runs a script once to write a folder of stores, and again to check a mount of it.
-func writeAndCheck(t *testing.T, script string, programs ...string) {
-	t.Helper()
-	for _, program := range programs {
-		harness.Need(t, program)
-	}
-	folder := t.TempDir()
-	harness.Python(t, script, folder)
-	harness.Python(t, script, folder, harness.Mount(t, folder).Dir)
-}
-
 func TestSelectionsAgreeWithXarray(t *testing.T) {
 	t.Parallel()
-	writeAndCheck(t, "testdata/check_sel.py")
+	harness.WriteAndCheck(t, "testdata/check_sel.py")
+}
+
+func TestNearMissesAndSeveralPositions(t *testing.T) {
+	t.Parallel()
+	harness.WriteAndCheck(t, "testdata/check_edges.py")
 }
 
 func TestTablesAgreeWithPandas(t *testing.T) {
 	t.Parallel()
-	writeAndCheck(t, "testdata/check_tables.py")
+	harness.WriteAndCheck(t, "testdata/check_tables.py")
 }
 
 func TestProgramsTakeTheNamesAndTheFolders(t *testing.T) {
 	t.Parallel()
-	writeAndCheck(t, "testdata/check_programs.py", "gdalinfo", "ncks", "cdo", "gmt", "ffmpeg")
+	harness.WriteAndCheck(t, "testdata/check_programs.py", "gdalinfo", "ncks", "cdo", "gmt", "ffmpeg")
 }
 
 func TestCatPrintsTheReason(t *testing.T) {

@@ -124,7 +124,7 @@ func applyNamed(r *zarrcore.Reading, terms []term, s Subject) (_ Subject, err er
 		dimension := t.name
 		if !slices.Contains(dimensions, t.name) {
 			if dimension = auxiliaryDimension(s.Group, t); dimension == "" {
-				return s, fmt.Errorf("no dimension is named %q; the names are %q", t.name, dimensions)
+				return s, unknownDimension(s, t, dimensions)
 			}
 		}
 		c.terms[dimension] = append(c.terms[dimension], t)
@@ -132,6 +132,26 @@ func applyNamed(r *zarrcore.Reading, terms []term, s Subject) (_ Subject, err er
 	s.Group, err = c.cutGroup(s.Group, nil)
 	s.Footprint, s.Fingerprint = c.footprint, c.fingerprint
 	return s, err
+}
+
+// unknownDimension says why a term's name selects along nothing.
+func unknownDimension(s Subject, t term, dimensions []string) error {
+	for _, v := range allVariables(s.Group) {
+		c := v.Model.Companion(t.name)
+		if c == nil || !c.Auxiliary || c.Array == nil {
+			continue
+		}
+		switch along := c.Array.Dimensions; {
+		case auxiliary(v.Model, t.name) != nil && t.mark == byIndex:
+			return fmt.Errorf("%s is a coordinate along %s; = takes the indices of a dimension, so for values write %s~%s", t.name, along[0], Escape(t.name), t.text)
+		case len(along) > 1:
+			return fmt.Errorf("%s varies along all of %q, so its values name no row or column; select along those, as in %s=0..10", t.name, along, Escape(along[0]))
+		}
+	}
+	if s.Named != nil {
+		return fmt.Errorf("no dimension is named %q in %q; the names there are %q", t.name, s.Named, dimensions)
+	}
+	return fmt.Errorf("no dimension is named %q; the names are %q", t.name, dimensions)
 }
 
 // cutter applies terms to variables. It resolves them once for each axis.

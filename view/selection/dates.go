@@ -32,7 +32,8 @@ func (s *scale) period(text string) (first, last point, err error) {
 }
 
 // findDate resolves a single date. One that is coarser than the axis's step is its whole period. Any other is the position
-// within its period, as a month's mean may be dated in the middle of it, or else the nearest.
+// within its period, as a month's mean may be dated in the middle of it, or else the nearest. But a neighbour never stands in
+// for a month or a year that a monthly or yearly axis lacks, nor for a day beyond the ends of a daily one.
 func (s *scale) findDate(text string) (cut, error) {
 	const longestMonth = 31.0 / 28 * 1.01 // against the shortest
 	first, last, err := s.period(text)
@@ -44,6 +45,12 @@ func (s *scale) findDate(text string) (cut, error) {
 	if err != nil || coarser || len(c.Runs) > 0 {
 		c.drop = !coarser && c.Length() == 1
 		return c, err
+	}
+	const day = 24 * 60 * 60
+	seconds := math.Round(last.minus(first))
+	beyond := first.compare(s.line.high) > 0 || last.compare(s.line.low) < 0
+	if seconds*longestMonth > s.line.step && (seconds > day || seconds == day && beyond) {
+		return cut{}, nil
 	}
 	return s.findNearest(first, first)
 }

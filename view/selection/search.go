@@ -333,34 +333,34 @@ func (l *line) collect(c *cut, low, high point) error {
 	})
 }
 
-// nearest finds the position nearest to a value on a sorted axis, and its distance. As in xarray, the larger value wins a
+// nearest finds the position nearest to a value on a sorted axis. As in xarray, the larger value wins a
 // tie. The position is -1 if the axis is not sorted, or if the value lies more than half a step beyond an end.
-func (l *line) nearest(target point, slack float64) (position int64, distance float64, err error) {
+func (l *line) nearest(target point, slack float64) (int64, error) {
 	if l.direction == 0 {
-		return -1, 0, nil
+		return -1, nil
 	}
 	next, err := l.search(target, false)
 	if errors.Is(err, errUnsorted) {
-		return -1, 0, l.giveUpOrder()
+		return -1, l.giveUpOrder()
 	} else if err != nil {
-		return -1, 0, err
+		return -1, err
 	}
 	first := max(0, min(next-1, l.Length-2))
 	second := min(first+1, l.Length-1)
 	p, err := l.at(first)
 	if err != nil {
-		return -1, 0, err
+		return -1, err
 	}
 	q, err := l.at(second)
 	if err != nil {
-		return -1, 0, err
+		return -1, err
 	}
-	position, distance = first, math.Abs(p.minus(target))
+	position, distance := first, math.Abs(p.minus(target))
 	if other := math.Abs(q.minus(target)); other < distance || other == distance && l.direction > 0 {
 		position, distance = second, other
 	}
 	if step := cmp.Or(math.Abs(q.minus(p)), math.Abs(l.Step)); !(distance <= step/2+slack) {
 		position = -1
 	}
-	return position, distance, nil
+	return position, nil
 }

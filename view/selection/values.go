@@ -36,6 +36,9 @@ func (s *scale) hasValues() bool {
 	return s.hasLabels() || s.Step != 0 && s.Role != conventions.RoleChannel
 }
 
+// identifies tells numbers that only name stations or profiles, among which none is near to another.
+func (s *scale) identifies() bool { return s.Coordinate != nil && s.Coordinate.IsIdentifier() }
+
 func (s *scale) open(r *zarrcore.Reading) (err error) {
 	if s.line == nil {
 		s.line, err = openLine(r, s.Axis, s.auxiliary)
@@ -80,9 +83,17 @@ func (s *scale) describe(r *zarrcore.Reading, name string) string {
 	if t := s.Time(); t != nil {
 		unit = fmt.Sprintf("in the %s calendar", t.Calendar)
 	}
+	if t, ok := s.timedelta(); ok && t.Scale == 1 {
+		unit = t.Unit
+	}
 	text := strings.TrimSpace(fmt.Sprintf("%s runs from %s to %s %s", name, low, high, unit))
-	if s.line.direction == 0 {
+	switch {
+	case s.line.direction == 0:
 		text += ", unsorted, so a single value must be exact"
+	case s.identifies():
+		text += ", which are identifiers, so a single value must be exact"
+	case s.hasTinyTicks():
+		return fmt.Sprintf("%s, so give a unit, as in %s~6h", text, Escape(name))
 	}
 	return fmt.Sprintf("%s, as in %s~%s or %[2]s~%[3]s..%s", text, Escape(name), low, high)
 }
@@ -166,6 +177,7 @@ func (s *scale) interval(text string) (low, high point, err error) {
 	if s.Time() != nil {
 		return s.period(text)
 	}
+	text = s.inOwnUnit(text)
 	f, err := parseNumber(text)
 	low, high = s.around(f)
 	if c := s.Coordinate; c != nil && countsExactly(&c.Model.Values) {
@@ -228,23 +240,34 @@ func (s *scale) slack() float64 {
 
 func (s *scale) findNumber(text string) (cut, error) {
 	low, high, err := s.interval(text)
-	if err != nil {
+	switch {
+	case err != nil:
 		return cut{}, err
-	}
-	if s.longitude {
+	case s.longitude:
 		return s.nearestLongitude(text)
+	case s.identifies() || s.hasTinyTicks() && !duration.MatchString(text):
+		return s.findExactly(low, high)
 	}
 	return s.findNearest(low, high)
 }
 
-// findNearest finds the position nearest to a narrow interval. On an unsorted axis, such as one of stations' numbers, a
+// findNearest finds the value nearest to a narrow interval. On an unsorted axis, such as one of stations' numbers, a
 // neighbour would be something else altogether, so only what lies within the interval counts.
 func (s *scale) findNearest(low, high point) (cut, error) {
 	width := high.minus(low)
-	position, _, err := s.line.nearest(point{low.whole, low.part + width/2}, width)
-	if err != nil || position >= 0 {
-		return one(position), err
+	position, err := s.line.nearest(point{low.whole, low.part + width/2}, width)
+	if err == nil && position >= 0 {
+		low, err = s.line.at(position)
+		high = low
 	}
+	if err != nil {
+		return cut{}, err
+	}
+	return s.findExactly(low, high)
+}
+
+// findExactly finds all positions within a narrow interval, and drops the axis if there is just one.
+func (s *scale) findExactly(low, high point) (cut, error) {
 	c, err := s.line.within(low, high)
 	c.drop = c.Length() == 1
 	return c, err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -166,14 +167,21 @@ func positionSpeller(s source) func(dst []byte, i int64) []byte {
 	}
 }
 
+var negativeNumber = regexp.MustCompile(`^-[0-9]+(\.[0-9]+)?$`)
+
+// isFormula tells text that a spreadsheet would run. A sign alone, as of a gene's strand, is none, and nor is a cluster "-1".
+func isFormula(text []byte) bool {
+	bare := bytes.TrimLeft(text, " ")
+	return len(bare) > 1 && strings.IndexByte("=+-@\t\r", bare[0]) >= 0 && !negativeNumber.Match(bare)
+}
+
 // appendText quotes as RFC 4180 does, and keeps a spreadsheet from running the text as a formula.
 func appendText(dst, text []byte) []byte {
 	quoted := bytes.ContainsAny(text, "\",\r\n")
 	if quoted {
 		dst = append(dst, '"')
 	}
-	// A sign alone, as of a gene's strand, is no formula.
-	if bare := bytes.TrimLeft(text, " "); len(bare) > 1 && strings.IndexByte("=+-@\t\r", bare[0]) >= 0 {
+	if isFormula(text) {
 		dst = append(dst, '\'')
 	}
 	if !quoted && utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
