@@ -116,3 +116,29 @@ func BenchmarkGet(b *testing.B) {
 		})
 	}
 }
+
+func TestAMissCountsOnlyBesideItsMetadata(t *testing.T) {
+	s, dir, put := open(t)
+	want := func(when string, wanted error) {
+		t.Helper()
+		_, _, err := s.Get(t.Context(), "a/c/0", store.Request{Beside: "a/zarr.json"})
+		if !errors.Is(err, wanted) || errors.Is(err, store.ErrNotFound) && errors.Is(err, store.ErrMoved) {
+			t.Errorf("%s: got %v, want %v", when, err, wanted)
+		}
+	}
+	move := func(from, to string) { must(t, os.Rename(filepath.Join(dir, from), filepath.Join(dir, to))) }
+	put("a/zarr.json", nil)
+	put("new/zarr.json", nil)
+	put("new/c/0", []byte("x"))
+	want("in place", store.ErrNotFound)
+	move("a", "old")
+	want("between the two moves", store.ErrMoved)
+	if _, _, err := s.Get(t.Context(), "a/c/0", store.Request{}); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("without Beside: %v", err)
+	}
+	put("a/c/1", nil)
+	want("in a folder without the metadata", store.ErrMoved)
+	move("a", "partial")
+	move("new", "a")
+	want("after the swap", nil)
+}
