@@ -58,13 +58,6 @@ type NotRepositoryError struct {
 
 func (e *NotRepositoryError) Error() string { return "not an Icechunk repository: " + e.Cause.Error() }
 
-// WasRepository reports whether a store has the empty snapshot that every repository starts with. That
-// tells a repository that has lost its refs from a folder that never was one.
-func WasRepository(ctx context.Context, holder store.Store) bool {
-	start, _, _ := holder.Get(ctx, "snapshots/1CECHNKREP0F1RSTCMT0", store.Request{Length: int64(len(magic))})
-	return string(start) == magic
-}
-
 // Refs is the branches and tags of a repository that has been found, but not yet opened.
 type Refs struct {
 	repository *repository

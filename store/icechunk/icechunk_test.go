@@ -125,7 +125,7 @@ func TestOtherStoresAreNoRepositories(t *testing.T) {
 			f.holder.Put(key, []byte(text))
 		}
 		_, err := f.tryOpen(t, "")
-		if _, ok := errors.AsType[*NotRepositoryError](err); !ok || WasRepository(t.Context(), f.holder) {
+		if _, ok := errors.AsType[*NotRepositoryError](err); !ok || store.HoldsRepository(t.Context(), f.holder, "") {
 			t.Errorf("%v: %v", files, err)
 		}
 	}

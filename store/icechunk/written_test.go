@@ -97,6 +97,9 @@ func TestRecordedChecksAreRead(t *testing.T) {
 		if !s.Remote() {
 			t.Errorf("%s: a local repository of remote chunks is not remote", name)
 		}
+		if s.Branch().Remote() {
+			t.Errorf("%s: the branch of a local repository has the ttl of a remote one", name)
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ func (o *Opener) OpenRepository(ctx context.Context, location string, holder sto
 	missing, isMissing := errors.AsType[*icechunk.NotRepositoryError](err)
 	switch {
 	case !isMissing:
-	case icechunk.WasRepository(ctx, holder):
+	case store.HoldsRepository(ctx, holder, ""):
 		err = fmt.Errorf("an Icechunk repository whose refs cannot be read: %w", missing.Cause)
 	case at.scheme == "s3" && at.path == "":
 		// Before version 2.1, Icechunk began the keys of a repository at a bucket's root with a slash.

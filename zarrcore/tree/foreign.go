@@ -15,15 +15,17 @@ import (
 // to be a sound store with nothing in it.
 type ForeignError struct {
 	Format string
-	// Reader is a library that reads the format.
-	Reader string
+	// Advice says how to read the arrays after all.
+	Advice string
 }
 
 func (e *ForeignError) Error() string {
-	return "it is in the format " + e.Format + ", which is not read; convert it to Zarr v2 or v3, for instance with " + e.Reader
+	return "it is in the format " + e.Format + ", " + e.Advice
 }
 
-// foreignFormat recognises N5 and Zarr v1 in a folder that has no metadata of ours. It returns nil for any other.
+const convertWith = "which is not read; convert it to Zarr v2 or v3, for instance with "
+
+// foreignFormat recognises N5, Zarr v1 and Icechunk in a folder that has no metadata of ours. It returns nil for any other.
 func (t *storeTree) foreignFormat(ctx context.Context, folder string) *ForeignError {
 	var n5, v1 jsondoc.Object
 	var group errgroup.Group
@@ -31,14 +33,24 @@ func (t *storeTree) foreignFormat(ctx context.Context, folder string) *ForeignEr
 		n5 = t.probe(ctx, path.Join(folder, "attributes.json"))
 		return nil
 	}))
+	var repository bool
+	if folder != "" { // A repository at the root is opened as one.
+		group.Go(cache.Guarded(func() error {
+			repository = store.HoldsRepository(ctx, t.store, folder)
+			return nil
+		}))
+	}
 	v1 = t.probe(ctx, path.Join(folder, "meta"))
 	_ = group.Wait() // A probe that panics has found nothing.
+	if repository {
+		return &ForeignError{"Icechunk", "which is read only as a SOURCE of its own; give zarrfs the repository's folder"}
+	}
 	// The root of an N5 container should have a version, but some writers describe only the datasets.
 	if n5.Text("n5") != "" || n5.Value("dimensions") != nil && n5.Value("blockSize") != nil {
-		return &ForeignError{"N5", "tensorstore"}
+		return &ForeignError{"N5", convertWith + "tensorstore"}
 	}
 	if version, _ := jsondoc.Int(v1.Value("zarr_format")); version == 1 {
-		return &ForeignError{"Zarr v1", "migrate_1to2 of zarr-python 2"}
+		return &ForeignError{"Zarr v1", convertWith + "migrate_1to2 of zarr-python 2"}
 	}
 	return nil
 }
