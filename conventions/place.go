@@ -1,6 +1,7 @@
 package conventions
 
 import (
+	"context"
 	"fmt"
 	"hash/crc32"
 	"path"
@@ -69,9 +70,19 @@ func (s *subject) readPlace() {
 }
 
 // statesPlace reports whether any attribute may give the array a CRS or a transform.
-func (s *subject) statesPlace() bool {
-	_, found := lookUp(geoScopes(s), placeAttributes...)
-	return len(s.Axes) >= 2 && (found != nil || s.Array.Attributes.Value("grid_mapping") != nil || s.Array.Attributes.Value("coordinates") != nil)
+func (r *Reader) statesPlace(ctx context.Context, s *subject) (bool, error) {
+	if len(s.Axes) < 2 {
+		return false, nil
+	}
+	if _, found := lookUp(geoScopes(s), placeAttributes...); found != nil || s.Array.Attributes.Value("grid_mapping") != nil {
+		return true, nil
+	}
+	var coordinates []reference
+	for _, target := range References(s.Array.Attributes, "coordinates") {
+		coordinates = append(coordinates, reference{s.Path, "coordinates", target})
+	}
+	found, err := r.resolve(ctx, s, coordinates[:min(len(coordinates), maxReferences)])
+	return slices.ContainsFunc(found, func(m Member) bool { return m.Node != nil && crs.IsGridMapping(m.Attributes) }), err
 }
 
 func (s *subject) findPlace(scopes []geoScope) (*Place, error) {

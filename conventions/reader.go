@@ -21,6 +21,9 @@ const nodesInFlight = 64
 
 // Reader reads the models for one file. It asks the tree for each node once. It is not for concurrent use.
 type Reader struct {
+	// InFlight is how many nodes are asked for at once. A caller that runs many readers side by side lowers it.
+	InFlight int
+
 	tree   tree.Tree
 	record func(Input)
 	nodes  map[string]*tree.Node // nil for one that is absent
@@ -67,7 +70,7 @@ type Input struct {
 
 // NewReader makes a reader that tells record of each input, in an order that depends only on the store's content.
 func NewReader(t tree.Tree, record func(Input)) *Reader {
-	return &Reader{tree: t, record: record, nodes: map[string]*tree.Node{}, described: map[string]*Model{}}
+	return &Reader{InFlight: nodesInFlight, tree: t, record: record, nodes: map[string]*tree.Node{}, described: map[string]*Model{}}
 }
 
 // Tree is for inputs other than nodes, which must then be given to Record.
@@ -85,23 +88,19 @@ type Member struct {
 // Nodes fetches nodes in parallel. Those that do not exist are nil.
 func (r *Reader) Nodes(ctx context.Context, paths ...string) ([]*tree.Node, error) {
 	nodes, absences := make([]*tree.Node, len(paths)), make([]error, len(paths))
-	fetches, ctx := errgroup.WithContext(ctx)
-	fetches.SetLimit(nodesInFlight)
+	var unknown []int
 	for i, at := range paths {
-		if _, known := r.nodes[at]; known {
-			continue
+		if _, known := r.nodes[at]; !known {
+			unknown = append(unknown, i)
 		}
-		fetches.Go(cache.Guarded(func() (err error) {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			if nodes[i], err = r.tree.Node(ctx, at); errors.Is(err, fs.ErrNotExist) {
-				absences[i], err = err, nil
-			}
-			return err
-		}))
 	}
-	if err := fetches.Wait(); err != nil {
+	err := r.each(ctx, unknown, func(ctx context.Context, i int) (err error) {
+		if nodes[i], err = r.tree.Node(ctx, paths[i]); errors.Is(err, fs.ErrNotExist) {
+			absences[i], err = err, nil
+		}
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	for i, at := range paths {
@@ -118,6 +117,30 @@ func (r *Reader) Nodes(ctx context.Context, paths ...string) ([]*tree.Node, erro
 	return nodes, nil
 }
 
+// each stops at the first error. It starts no goroutine for work that is done one at a time, since most nodes are in
+// memory, and a goroutine then costs far more than the work.
+func (r *Reader) each(ctx context.Context, items []int, visit func(context.Context, int) error) error {
+	if min(r.InFlight, len(items)) <= 1 {
+		for _, i := range items {
+			if err := visit(ctx, i); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	visits, ctx := errgroup.WithContext(ctx)
+	visits.SetLimit(r.InFlight)
+	for _, i := range items {
+		visits.Go(cache.Guarded(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			return visit(ctx, i)
+		}))
+	}
+	return visits.Wait()
+}
+
 // subject is an array whose model is being read.
 type subject struct {
 	*Model
@@ -129,16 +152,16 @@ type subject struct {
 // Read reads the model of a readable array. It fails only where the store does; what is wrong with the metadata is
 // in the model's Problems.
 func (r *Reader) Read(ctx context.Context, array Member) (*Model, error) {
-	return r.read(ctx, array, func(*subject) bool { return true })
+	return r.read(ctx, array, func(context.Context, *subject) (bool, error) { return true, nil })
 }
 
 // ReadStated is Read with fewer requests, for comparing many arrays. It finds their companions only if their place
 // may depend on those.
 func (r *Reader) ReadStated(ctx context.Context, array Member) (*Model, error) {
-	return r.read(ctx, array, (*subject).statesPlace)
+	return r.read(ctx, array, r.statesPlace)
 }
 
-func (r *Reader) read(ctx context.Context, array Member, needsCompanions func(*subject) bool) (*Model, error) {
+func (r *Reader) read(ctx context.Context, array Member, needsCompanions func(context.Context, *subject) (bool, error)) (*Model, error) {
 	s := &subject{Model: ownModel(&array.Array.Description), Member: array}
 	above := ancestry(array.Path)
 	nodes, err := r.Nodes(ctx, above...)
@@ -153,10 +176,12 @@ func (r *Reader) read(ctx context.Context, array Member, needsCompanions func(*s
 	if err := r.readImage(ctx, s); err != nil {
 		return nil, err
 	}
-	if needsCompanions(s) {
-		if err := r.readCompanions(ctx, s); err != nil {
-			return nil, err
-		}
+	needed, err := needsCompanions(ctx, s)
+	if needed {
+		err = r.readCompanions(ctx, s)
+	}
+	if err != nil {
+		return nil, err
 	}
 	s.readPlace()
 	s.assignByName()

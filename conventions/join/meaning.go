@@ -36,6 +36,7 @@ func (j *joined) readMeanings(ctx context.Context, at string, nodes []*tree.Node
 			inputs[i] = fingerprint(inputs[i], input.Fingerprint)
 			each[i].include(validity{expires: input.Expires})
 		})
+		reader.InFlight = max(1, partsInFlight/len(j.parts))
 		m.models[i], err = reader.ReadStated(ctx, conventions.Member{Node: nodes[i], Path: at})
 		return err
 	})
