@@ -57,7 +57,8 @@ func rounded(f float64) string {
 	return shortest(f, 64)
 }
 
-// Labels spells a run of an axis's coordinates or channel names. It gives nil if the axis has neither.
+// Labels spells a run of an axis's coordinates or channel names. It gives nil if the axis has neither. The caller
+// accounts for the memory, and so asks for short runs.
 func (m *Model) Labels(r *zarrcore.Reading, a Axis, start, count int64) ([]string, error) {
 	labels, box := make([]string, count), zarrcore.Box{Start: []int64{start}, Count: []int64{count}}
 	var err error

@@ -12,14 +12,14 @@ import (
 	"time"
 
 	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/strided"
 )
 
 const (
-	// A comparison reads boxes of at most boxBytes, and holds at most compareBytes of them.
-	boxBytes     = 4 << 20
-	compareBytes = 16 << 20
+	// A comparison reads boxes of at most boxBytes.
+	boxBytes = 2 << 20
 	// stringBytes is what a variable-length element is taken to need.
 	stringBytes = 64
 )
@@ -91,14 +91,22 @@ func (j *joined) compare(ctx context.Context, arrays []*zarrcore.Array) (*compar
 
 // firstUnlike gives the first part whose box differs from that of part 0, or -1.
 func (j *joined) firstUnlike(ctx context.Context, r *zarrcore.Reading, arrays []*zarrcore.Array, box zarrcore.Box, bytes int64) (int, error) {
-	want, err := digest(r, arrays[0], box, bytes)
+	digestOf := func(ctx context.Context, part int) (sum [sha256.Size]byte, err error) {
+		err = j.budget.Rendering.Do(ctx, bytes, func() error {
+			sum, err = digest(r, arrays[part], box, bytes)
+			return err
+		})
+		return sum, err
+	}
+	want, err := digestOf(ctx, 0)
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", j.parts[0].Name, err)
 	}
 	unlike := make([]bool, len(arrays))
-	inFlight := min(max(compareBytes/max(bytes, 1), 1), partsInFlight)
-	err = j.eachPart(ctx, int(inFlight), func(_ context.Context, i int) error {
-		got, err := digest(r, arrays[i], box, bytes)
+	// Small work passes the gate uncounted, so the number of parts at a time bounds it.
+	inFlight := min(max(j.budget.Of(allowance.Rendering)/max(bytes, 1), 1), partsInFlight)
+	err = j.eachPart(ctx, int(inFlight), func(ctx context.Context, i int) error {
+		got, err := digestOf(ctx, i)
 		if unlike[i] = err == nil && got != want; unlike[i] {
 			return errDiffers
 		}

@@ -1,13 +1,17 @@
 package join
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/zarrfs/zarrfs/internal/allowance"
+	"github.com/zarrfs/zarrfs/store/storetest"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/dtype"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
+	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
 
 func TestTheDigestOfStringsDoesNotDependOnHowTheyAreCut(t *testing.T) {
@@ -24,4 +28,18 @@ func TestTheDigestOfStringsDoesNotDependOnHowTheyAreCut(t *testing.T) {
 	if sum(3, values) != sum(1000, values) || sum(3, values) == sum(3, append(slices.Clone(values[:4]), "de", "f")) {
 		t.Error("the digest depends on the limit, or not on the values")
 	}
+}
+
+func TestWhatAJoinRemembersIsTakenFromTheChunks(t *testing.T) {
+	budget := allowance.New(0, 0)
+	engine := zarrcore.NewEngine(zarrcore.Options{Budget: budget})
+	s := storetest.NewMemory()
+	contents{"v": vector("x", 1)}.putIn(s)
+	const parts = 100
+	f := fixture{t: t, Tree: New(slices.Repeat([]Part{{"p", tree.New(s, engine)}}, parts), stack)}
+	f.node("v")
+	if taken := budget.Of(allowance.Chunks) - budget.ChunkBytes(); taken < 100*parts {
+		t.Errorf("an array of %d parts is charged %d bytes", parts, taken)
+	}
+	runtime.KeepAlive(f)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/zarrcore/tree"
 )
 
@@ -31,6 +32,7 @@ type joined struct {
 	Options
 	parts   []Part
 	memo    *cache.Memo
+	budget  *allowance.Budget
 	sources func() *tree.Node
 }
 
@@ -64,7 +66,7 @@ func New(parts []Part, o Options) tree.Tree {
 			parts[i].Tree = current[i]
 		}
 		memo := cache.NewMemo(memoBytes + memoBytesPerPart*int64(len(parts)))
-		return &joined{Options: o, parts: parts, memo: memo, sources: newSourcesNode(parts, o.Dimension)}
+		return &joined{Options: o, parts: parts, memo: memo, budget: tree.Budget(current[0]), sources: newSourcesNode(parts, o.Dimension)}
 	})
 }
 

@@ -5,9 +5,10 @@ import (
 	"time"
 
 	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 )
 
-// The memo grows with the number of parts, as its values do.
+// The memo grows with the number of parts, as its values do. So it has no allowance, and they borrow from the chunks.
 const (
 	memoBytes        = 8 << 20
 	memoBytesPerPart = 8 << 10
@@ -57,7 +58,9 @@ func remember[T sized](ctx context.Context, j *joined, at string, valid *validit
 		if now := time.Now(); next.valid.expires.Before(now) && !next.valid.checked.IsZero() {
 			next.valid.expires = now.Add(min(now.Sub(start), next.valid.expires.Sub(next.valid.checked)))
 		}
-		return &next, int64(len(at) + next.value.bytes(len(j.parts))), err
+		size = int64(len(at) + next.value.bytes(len(j.parts)))
+		allowance.BorrowFor(j.budget, &next, size)
+		return &next, size, err
 	})
 	if err != nil {
 		return value, err

@@ -38,6 +38,8 @@ const (
 	Indexing
 	// SourceIndexes find keys inside a source: partitions of references, checkpoints in a zip file.
 	SourceIndexes
+	// Spools hold the remote replies whose length is not yet known. What does not fit goes to temporary files.
+	Spools
 	// Chunks are cached chunks, shard indexes and the loads in flight. They get what the others leave.
 	Chunks
 )
@@ -51,7 +53,7 @@ const (
 // table gives each use its piece of Overhead, and its parts of a larger --memory.
 var table = [Chunks]struct{ fixed, parts int64 }{
 	Program:         {28 * mebibyte, 0},
-	Garbage:         {14 * mebibyte, 0},
+	Garbage:         {12 * mebibyte, 0},
 	KernelBuffers:   {24 * mebibyte, 2},
 	FileInodes:      {10 * mebibyte, 2},
 	Histories:       {2 * mebibyte, 1},
@@ -63,6 +65,7 @@ var table = [Chunks]struct{ fixed, parts int64 }{
 	Rendering:       {8 * mebibyte, 1},
 	Indexing:        {2 * mebibyte, 0},
 	SourceIndexes:   {8 * mebibyte, 1},
+	Spools:          {2 * mebibyte, 0},
 }
 
 // Of is the allowance in bytes under a --memory of so many.

@@ -4,10 +4,12 @@ import (
 	"os"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/zarrfs/zarrfs/internal/allowance"
 )
 
-// spoolMemory is what all spools together may hold in memory.
-var spoolMemory = semaphore.NewWeighted(4 << 20)
+// spoolMemory is what all spools together may hold in memory. It does not grow with --memory.
+var spoolMemory = semaphore.NewWeighted(allowance.Spools.Of(0))
 
 // spool holds a reply until its length is known, since only then can the caller supply a buffer
 // that counts towards --memory. It never waits: past the shared allowance, it moves to a temporary

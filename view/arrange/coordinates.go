@@ -65,7 +65,7 @@ func nameChannels(c dataset.Context, m *conventions.Model, axis conventions.Axis
 	if m.Channels != nil || axis.Length > mostChannels || axis.Coordinate.Model.Values.Numeric() {
 		return nil
 	}
-	names, err := m.Labels(c.Reading, axis, 0, axis.Length)
+	names, err := Labels(c.Reading, m, axis)
 	for _, name := range names {
 		m.Channels = append(m.Channels, conventions.Channel{Name: name})
 	}

@@ -6,22 +6,20 @@ import (
 	"strings"
 
 	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/view/arrange"
 	"github.com/zarrfs/zarrfs/zarrcore"
 )
-
-// maxLabelBytes keeps the names of the most bands within tens of megabytes.
-const maxLabelBytes = 100
 
 // describeBands names each band and says what its numbers stand for. It also notes the position on each axis that a
 // selection has dropped, and what is left out.
 func describeBands(reading *zarrcore.Reading, level mapLevel, skipped []string) (*gdalMetadata, error) {
 	m := &gdalMetadata{}
 	for _, a := range level[0].Model.Dropped {
-		labels, err := level[0].Model.Labels(reading, a, 0, 1)
+		labels, err := arrange.Labels(reading, level[0].Model, a)
 		if err != nil {
 			return nil, err
 		} else if labels != nil && a.Name != "" {
-			m.add(wholeFile, a.Name, "", shortened(labels[0]))
+			m.add(wholeFile, a.Name, "", labels[0])
 		}
 	}
 	m.add(wholeFile, "zarrfs_skipped", "", strings.Join(skipped, "; "))
@@ -32,7 +30,7 @@ func describeBands(reading *zarrcore.Reading, level mapLevel, skipped []string) 
 			return nil, err
 		}
 		values := r.Model.Values
-		values.Unit = shortened(values.Unit)
+		values.Unit = arrange.Shortened(values.Unit)
 		for _, name := range names {
 			m.add(band, "DESCRIPTION", "description", name)
 			m.addPacking(band, values)
@@ -46,7 +44,7 @@ func describeBands(reading *zarrcore.Reading, level mapLevel, skipped []string) 
 func (r *mapRaster) bandNames(reading *zarrcore.Reading, withVariable bool) ([]string, error) {
 	names := []string{""}
 	if withVariable || len(r.Model.Axes) == 2 {
-		names[0] = shortened(r.Name)
+		names[0] = arrange.Shortened(r.Name)
 	}
 	for axis, a := range r.Model.Axes {
 		if axis == r.x || axis == r.y {
@@ -59,7 +57,7 @@ func (r *mapRaster) bandNames(reading *zarrcore.Reading, withVariable bool) ([]s
 		var longer []string
 		for _, name := range names {
 			for _, label := range labels {
-				longer = append(longer, shortened(strings.TrimSpace(name+" "+label)))
+				longer = append(longer, arrange.Shortened(strings.TrimSpace(name+" "+label)))
 			}
 		}
 		names = longer
@@ -68,12 +66,12 @@ func (r *mapRaster) bandNames(reading *zarrcore.Reading, withVariable bool) ([]s
 }
 
 func (r *mapRaster) axisLabels(reading *zarrcore.Reading, a conventions.Axis) ([]string, error) {
-	labels, err := r.Model.Labels(reading, a, 0, a.Length)
+	labels, err := arrange.Labels(reading, r.Model, a)
 	if err != nil {
 		return nil, err
 	}
 	named := labels != nil && (a.Coordinate == nil && a.Role == conventions.RoleChannel || a.Coordinate != nil && !a.Coordinate.Model.Values.Numeric())
-	name := shortened(cmp.Or(a.Name, "dim_"+strconv.Itoa(a.Stored.Axis)))
+	name := arrange.Shortened(cmp.Or(a.Name, "dim_"+strconv.Itoa(a.Stored.Axis)))
 	// rioxarray numbers the bands, and keeps their names as a list in long_name.
 	longNames := r.Array.Attributes.List("long_name")
 	result := make([]string, a.Length)
@@ -94,8 +92,4 @@ func (r *mapRaster) axisLabels(reading *zarrcore.Reading, a conventions.Axis) ([
 		}
 	}
 	return result, nil
-}
-
-func shortened(label string) string {
-	return strings.ToValidUTF8(label[:min(len(label), maxLabelBytes)], "")
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/zarrfs/zarrfs/cache"
+	"github.com/zarrfs/zarrfs/internal/allowance"
 	"github.com/zarrfs/zarrfs/store"
 	"github.com/zarrfs/zarrfs/zarrcore"
 	"github.com/zarrfs/zarrfs/zarrcore/meta"
@@ -31,6 +32,14 @@ func ofOneStore(in Tree) (*storeTree, bool) {
 	}
 	t, ok := in.(*storeTree)
 	return t, ok
+}
+
+// Budget is the memory that a store's tree is charged to. Any other tree has that of a request without one.
+func Budget(of Tree) *allowance.Budget {
+	if t, ok := ofOneStore(of); ok {
+		return t.engine.Budget
+	}
+	return allowance.FromContext(context.Background())
 }
 
 // FindFile finds a file that has not expired. If there is none, the error is fs.ErrNotExist.
