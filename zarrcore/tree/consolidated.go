@@ -91,7 +91,7 @@ func (c *copies) relative(key string) string {
 func (c *copies) children(at string) []string { return c.Children(c.relative(at)) }
 
 func (c *copies) documents(at string) *documents {
-	found, _ := collect(at, func(key string) (document, error) { // cannot fail
+	found, _ := collect(at, false, func(key string) (document, error) { // cannot fail
 		data, ok := c.Document(c.relative(key))
 		return document{key: key, data: data, found: ok}, nil
 	})

@@ -61,11 +61,21 @@ func (d *documents) denied() error {
 	return nil
 }
 
-// collect gets a node's documents. Version 3 wins, so only without it are the others asked for, all at once.
-func collect(folder string, get func(key string) (document, error)) (*documents, error) {
+// collect gets a node's documents. Version 3 wins, so only without it are the others asked for. They
+// are asked for at once if latency is worth hiding, which costs more processor time than a local read does.
+func collect(folder string, atOnce bool, get func(key string) (document, error)) (*documents, error) {
 	d := &documents{}
 	var err error
 	if d.v3, err = get(path.Join(folder, nameV3)); err != nil || d.v3.found {
+		return d, err
+	}
+	if !atOnce {
+		if d.array, err = get(path.Join(folder, nameArrayV2)); err == nil && !d.array.found {
+			d.group, err = get(path.Join(folder, nameGroupV2))
+		}
+		if err == nil {
+			d.attributes, err = get(path.Join(folder, nameAttributesV2))
+		}
 		return d, err
 	}
 	var group errgroup.Group
@@ -148,12 +158,15 @@ func (t *storeTree) unchanged(ctx context.Context, asked ...*document) (bool, er
 		}
 		return err
 	}
+	var err error
 	for _, d := range asked[1:] {
-		if d.key != "" {
+		if d.key != "" && t.store.Remote() {
 			group.Go(cache.Guarded(func() error { return check(d) }))
+		} else if d.key != "" && err == nil {
+			err = check(d)
 		}
 	}
-	err := errors.Join(check(asked[0]), group.Wait())
+	err = errors.Join(err, check(asked[0]), group.Wait())
 	if errors.Is(err, errChanged) {
 		return false, nil
 	}

@@ -95,7 +95,7 @@ func (t *storeTree) load(ctx context.Context, path string, old *record) (*record
 			return t.dated(*old, asked), nil
 		}
 	}
-	own, err := collect(path, func(key string) (document, error) { return t.get(ctx, key) })
+	own, err := collect(path, t.store.Remote(), func(key string) (document, error) { return t.get(ctx, key) })
 	if err == nil && own.main() != nil {
 		err = t.realDenial(ctx, path, own, &own.attributes)
 	}
