@@ -177,9 +177,9 @@ func (p *Place) takeTransform(t *Transform, x, y *Axis) error {
 // takeUnit relates the unit of the coordinates to that of the CRS.
 func (p *Place) takeUnit(x, y Axis, gridMapping *Companion) error {
 	unit := strings.ToLower(x.Unit)
-	switch metres := metresIn(unit); {
+	switch metres := MetresIn(unit); {
 	case p.CRS == nil || unit == "":
-	case metres != metresIn(y.Unit) && y.Unit != "":
+	case metres != MetresIn(y.Unit) && y.Unit != "":
 		return fmt.Errorf("x is in %q, and y in %q", x.Unit, y.Unit)
 	case p.CRS.Kind == crs.Geographic && metres > 0, p.CRS.Kind == crs.Projected && strings.HasPrefix(unit, "degree"):
 		return fmt.Errorf("coordinates in %q do not fit the CRS %s", x.Unit, p.CRS)
@@ -196,8 +196,8 @@ func (p *Place) takeUnit(x, y Axis, gridMapping *Companion) error {
 	return nil
 }
 
-// metresIn gives 0 for any unit but the metric ones of maps. Feet are of several lengths, and only the CRS tells which.
-func metresIn(unit string) float64 {
+// MetresIn gives 0 for any unit but the metric ones of maps. Feet are of several lengths, and only the CRS tells which.
+func MetresIn(unit string) float64 {
 	switch strings.TrimSuffix(strings.ReplaceAll(strings.ToLower(unit), "metre", "meter"), "s") {
 	case "m", "meter":
 		return 1
@@ -277,7 +277,7 @@ func (s *subject) readGridMapping(p *placing, scopes []geoScope) error {
 		return err
 	}
 	x, _ := s.Find(RoleX)
-	if p.crs, err = crs.FromGridMapping(c.Array.Attributes, max(1, metresIn(x.Unit))); err == nil {
+	if p.crs, err = crs.FromGridMapping(c.Array.Attributes, max(1, MetresIn(x.Unit))); err == nil {
 		p.transform, err = parseGeoTransform(c.Array.Attributes.Value("GeoTransform"))
 	}
 	if err != nil {

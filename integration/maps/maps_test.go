@@ -29,7 +29,10 @@ func writeAndCheck(t *testing.T, script string) (folder string, m *harness.Mount
 
 func TestEveryConventionPutsItsPixelsOnTheEarth(t *testing.T) {
 	t.Parallel()
-	writeAndCheck(t, "testdata/check_places.py")
+	_, m := writeAndCheck(t, "testdata/check_places.py")
+	if log := m.Log(t); !strings.Contains(log, "give it data.geo.tif") {
+		t.Errorf("the log does not warn of a map that is stored as (lon, lat):\n%s", log)
+	}
 }
 
 func TestEveryFormatAgreesOnWhereAnElementLies(t *testing.T) {

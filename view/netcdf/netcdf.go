@@ -58,6 +58,7 @@ func (b *builder) group(g *dataset.Group, path string, parent *scope) (*hdf5.Gro
 		return nil, err
 	}
 	g = withPlaces(g)
+	warnOfMapOrder(b.Log, g)
 	variables, err := b.variables(g, path)
 	if err != nil {
 		return nil, err

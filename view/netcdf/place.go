@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"go.uber.org/zap"
+
 	"github.com/zarrfs/zarrfs/conventions"
 	"github.com/zarrfs/zarrfs/conventions/crs"
 	"github.com/zarrfs/zarrfs/internal/jsondoc"
@@ -75,8 +77,11 @@ func (p *placer) place(v dataset.Variable) dataset.Variable {
 			v = v.WithoutAttributes(conventions.ExtentAttributes...)
 		}
 	}
+	otherUnit := place.Factor != 1 && x.Coordinate != nil && conventions.MetresIn(x.Unit) > 0
 	switch {
 	case place.CRS == nil || place.Implied:
+	case otherUnit && place.CRS.WKT == "":
+		return v // A bare code cannot be put in another unit, and no place is better than a wrong one.
 	case place.GridMapping == "":
 		v = v.WithAttribute("grid_mapping", p.addGridMapping(place.CRS))
 	case v.Array.Attributes.Value("grid_mapping") == nil:
@@ -85,13 +90,37 @@ func (p *placer) place(v dataset.Variable) dataset.Variable {
 	if stored && !crs.IsGridMapping(p.variables[mapping].Array.Attributes) {
 		p.variables[mapping] = withDefaults(p.variables[mapping], gridMappingAttributes(place.CRS))
 	}
+	if otherUnit {
+		p.stateUnit(v, x, y)
+	}
 	return v
+}
+
+// stateUnit tells GDAL of coordinates in another unit than the CRS's, and leaves their numbers as they are. From CF's
+// parameters GDAL makes a CRS in kilometres if they are spelt "km". But it takes WKT to the letter, so its own
+// attribute, which it prefers to CF's, gets the CRS in the unit of the coordinates.
+func (p *placer) stateUnit(v dataset.Variable, x, y conventions.Axis) {
+	for _, a := range []conventions.Axis{x, y} {
+		if i, ok := p.index[a.Name]; ok && conventions.MetresIn(a.Unit) > 1 {
+			p.variables[i] = p.variables[i].WithAttribute("units", "km")
+		}
+	}
+	system := v.Model.Place.CRS
+	converted := system.WKTIn(conventions.MetresIn(x.Unit))
+	i, ok := p.index[cmp.Or(v.Model.Place.GridMapping, v.Array.Attributes.Text("grid_mapping"))]
+	if !ok || converted == "" {
+		return
+	}
+	if given := p.variables[i].Array.Attributes; given.Text("crs_wkt") != "" || given.Text("spatial_ref") != "" {
+		mapping := withDefaults(p.variables[i], jsondoc.Object{}.With("crs_wkt", system.WKT))
+		p.variables[i] = mapping.WithAttribute("spatial_ref", converted)
+	}
 }
 
 // withMapAxesLast puts y and x last, since GDAL takes the last two axes for them whatever they are.
 func withMapAxesLast(v dataset.Variable) dataset.Variable {
-	x, y := v.Model.Index(conventions.RoleX), v.Model.Index(conventions.RoleY)
-	if x < 0 || y < 0 || x == len(v.Model.Axes)-1 && y == x-1 {
+	x, y, misplaced := mapAxes(v.Model)
+	if !misplaced {
 		return v
 	}
 	var order []int
@@ -101,6 +130,23 @@ func withMapAxesLast(v dataset.Variable) dataset.Variable {
 		}
 	}
 	return v.Transpose(append(order, y, x))
+}
+
+// mapAxes finds x and y, and reports whether both are there without being the last two axes.
+func mapAxes(m *conventions.Model) (x, y int, misplaced bool) {
+	x, y = m.Index(conventions.RoleX), m.Index(conventions.RoleY)
+	return x, y, x >= 0 && y >= 0 && (x != len(m.Axes)-1 || y != x-1)
+}
+
+// warnOfMapOrder names the first map that GDAL would misplace. One that follows CF keeps its stored order, since
+// programs that index it by position rely on that.
+func warnOfMapOrder(log *zap.Logger, g *dataset.Group) {
+	for _, v := range g.Variables {
+		if _, _, misplaced := mapAxes(v.Model); misplaced && v.Model.Place != nil {
+			log.Warn("GDAL misplaces a NetCDF variable whose last axes are not y and x; give it data.geo.tif", zap.String("variable", v.Name))
+			return
+		}
+	}
 }
 
 // placeAxis completes the coordinate of an axis, or makes one from its origin and step.
@@ -217,6 +263,11 @@ func coordinateAttributes(place *conventions.Place, a conventions.Axis) jsondoc.
 	attributes := jsondoc.Object{}.With("axis", [...]string{"X", "Y"}[i]).With("standard_name", name)
 	if unit != "" {
 		attributes = attributes.With("units", unit)
+	}
+	// GDAL takes an axis X that is not in metres for longitude, and moves it by 360 if it lies between 180 and 540.
+	inThatRange := a.Coordinate == nil && a.Origin > 180 && a.Origin <= 540
+	if name == "projection_x_coordinate" && (conventions.MetresIn(a.Unit) > 1 || unit != "m" && inThatRange) {
+		return attributes.Without("axis")
 	}
 	return attributes
 }

@@ -13,13 +13,14 @@ from typing import Any
 import netCDF4
 import numpy as np
 import tifffile
-from maps_case import add, group, lines, main, run, values_at
+from maps_case import add, gdalinfo, group, lines, main, run, values_at
 
 VALUES = np.arange(1, 21, dtype="int16").reshape(4, 5)
 UTM = (100.0, 0.0, 500_000.0, 0.0, -50.0, 5_000_000.0)
 DEGREES = (0.5, 0.0, 10.0, 0.0, -0.25, 50.0)
 WIDE = (20_000.0, 0.0, 300_000.0, 0.0, 30_000.0, -400_000.0)
 TURNED = (80.0, 60.0, 500_000.0, 60.0, -80.0, 5_000_000.0)
+NEAR_ZERO = (10.0, 0.0, 200.0, 0.0, -10.0, 5_000_000.0)
 ALBERS = "+proj=aea +lat_1=20 +lat_2=61 +lat_0=41 +lon_0=-97 +datum=WGS84"
 TIFFS = ("data.tif", "data.geo.tif")
 SPHERE = {"earth_radius": 6371229.0}
@@ -49,10 +50,10 @@ class Case:
 
 
 def cf(crs: str, name: str, *, unit: str = "m", per_unit: float = 1, **parameters: Any) -> Case:
-    """A grid mapping of parameters alone. data.nc passes those on as they are."""
+    """A grid mapping of parameters alone."""
     mapping = {"grid_mapping_name": name, **parameters}
     transform = (0.5, 0.0, -3.0, 0.0, 0.5, 2.0) if unit == "degrees" else WIDE
-    files = ("data.geo.tif",)
+    files = ("data.nc", "data.geo.tif")
     return Case(crs, transform, {"grid_mapping": "crs"}, None, mapping, unit, per_unit, files=files)
 
 
@@ -62,6 +63,13 @@ def cases() -> dict[str, Case]:
     spatial = {"spatial:transform": UTM}
     origin: Any = {"latitude_of_projection_origin": 40, "longitude_of_projection_origin": 10}
     centred = "+lat_0=40 +lon_0=10 +datum=WGS84"
+    mapped = {"grid_mapping": "crs"}
+    zone: Any = {
+        "grid_mapping_name": "transverse_mercator",
+        "latitude_of_projection_origin": 0,
+        "longitude_of_central_meridian": 15,
+        "scale_factor_at_central_meridian": 0.9996,
+    }
     return {
         "geozarr": Case(utm, UTM, code | spatial | {"spatial:dimensions": ["r", "c"]}, dimensions="rc"),
         "inherited": Case(utm, UTM, parent=code | spatial | {"spatial:shape": [4, 5]}),
@@ -88,7 +96,18 @@ def cases() -> dict[str, Case]:
         "stale": Case(utm, UTM, {"grid_mapping": "crs"}, None, {"crs_wkt": wkt, "GeoTransform": "0 1 0 0 0 -1"}, "m"),
         "no-coordinates": Case(utm, UTM, {"grid_mapping": "crs"}, None, {"crs_wkt": wkt, "GeoTransform": gdal_order}),
         "esri": Case(ALBERS, WIDE, {"grid_mapping": "crs: x y"}, None, {"crs_wkt": spelt(ALBERS, "wkt_esri")}, "m"),
-        "kilometres": Case(utm, UTM, {"grid_mapping": "crs"}, None, {"crs_wkt": wkt}, "km", 1000, files=TIFFS),
+        "km": Case(utm, UTM, mapped, None, {"crs_wkt": wkt}, "km", 1000),
+        "km-wkt1": Case(utm, UTM, mapped, None, {"spatial_ref": spelt(utm, "wkt1")}, "kilometre", 1000),
+        "km-esri": Case(utm, UTM, mapped, None, {"crs_wkt": spelt(utm, "wkt_esri")}, "km", 1000),
+        "km-both": Case(utm, UTM, mapped, None, zone | {"crs_wkt": wkt, "false_easting": 500_000}, "km", 1000),
+        "km-spelt": Case(utm, UTM, mapped, None, zone | {"false_easting": 500}, "kilometers", 1000),
+        "km-geozarr": Case(ALBERS, WIDE, {"proj:wkt2": spelt(ALBERS, "wkt2")}, unit="km", per_unit=1000),
+        "km-proj": Case(ALBERS, WIDE, {"crs": ALBERS}, unit="km", per_unit=1000),
+        "km-code": Case(utm, UTM, code, unit="km", per_unit=1000, files=TIFFS),
+        "metres-on-feet": Case(
+            "EPSG:2263", UTM, mapped, None, {"crs_wkt": spelt("EPSG:2263", "wkt1")}, "m", 3937 / 1200
+        ),
+        "near-zero": Case(utm, NEAR_ZERO, code | {"spatial:transform": NEAR_ZERO}),
         "lonlat": Case("EPSG:4326", DEGREES, unit="", dimensions=["lat", "lon"], files=TIFFS),
         "lcc": cf(
             "+proj=lcc +lat_1=38.5 +lat_0=38.5 +lon_0=-97.5 +x_0=7000 +R=6371229",
@@ -158,6 +177,9 @@ def write(folder: Path) -> None:
             for dimension, values in zip(case.dimensions, (y[:, 0], x[0]), strict=True):
                 add(root, dimension, values / case.per_unit, [dimension], {"units": case.unit} if case.unit else None)
     add(group(folder / "columns-first"), "v", VALUES.T, "xy", cases()["unnamed"].own)
+    root, (x, y) = group(folder / "lon-first"), cases()["lonlat"].centres()
+    for name, values, dimensions in ("v", VALUES.T, ["lon", "lat"]), ("lon", x[0], ["lon"]), ("lat", y[:, 0], ["lat"]):
+        add(root, name, values, dimensions)
     tifffile.imwrite(folder / "plain.tif", VALUES)
     corners = [500_000, 5_000_000, 500_500, 4_999_800]
     run(
@@ -182,10 +204,17 @@ def check(_: Path, mount: Path) -> None:
         (mount / "inherited", Case("EPSG:32633", UTM, files=("data.nc",))),
     ]
     jobs += [(mount / "columns-first/v", Case("EPSG:32633", UTM))]
+    jobs += [(mount / "lon-first/v", cases()["lonlat"])]
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda job: check_case(*job), jobs))
     for name in ("data.nc", "data.geo.tif"):
         assert run("gdalsrsinfo", "-o", "epsg", mount / "other-datum/v" / name).split() == ["EPSG:4269"]
+    assert "coordinateSystem" not in gdalinfo(mount / "km-code/v/data.nc")
+    with netCDF4.Dataset(mount / "km/data.nc") as file:
+        np.testing.assert_array_equal(file["x"][:], cases()["km"].centres()[0][0] / 1000)
+        assert file["crs"].crs_wkt == spelt("EPSG:32633", "wkt2")
+    with netCDF4.Dataset(mount / "lon-first/data.nc") as file:
+        assert file["v"].dimensions == ("lon", "lat")
     with netCDF4.Dataset(mount / "turned/v/data@y=1..+x=....2.nc") as file:
         x, y = cases()["turned"].centres()
         np.testing.assert_allclose([file["xc"][:], file["yc"][:]], [x[1:, ::2], y[1:, ::2]])
