@@ -78,7 +78,7 @@ func (m *Model) StatedCRS() *crs.CRS {
 	return m.Place.CRS
 }
 
-// Difference finds a way, other than in their values and coordinate arrays, in which an array of the same dimensions
+// Difference finds a way, other than in their values, channels and coordinate arrays, in which an array of the same rank
 // does not continue this one. It is to start at an offset along an axis, or at the same place if that axis is -1.
 func (m *Model) Difference(other *Model, along int, offset int64) *Difference {
 	if a, b := m.StatedCRS(), other.StatedCRS(); !a.Equal(b) {
@@ -86,6 +86,9 @@ func (m *Model) Difference(other *Model, along int, offset int64) *Difference {
 	}
 	if a, b := m.rotatedFrom(along, offset), other.rotatedFrom(-1, 0); !slices.EqualFunc(a[:], b[:], near) {
 		return &Difference{"transform", fmt.Sprint(a), fmt.Sprint(b)}
+	}
+	if !slices.Equal(m.Names(), other.Names()) {
+		return differ("axes", m.Names(), other.Names())
 	}
 	for i, a := range m.Axes {
 		b, origin := other.Axes[i], a.Origin
@@ -103,11 +106,16 @@ func (m *Model) Difference(other *Model, along int, offset int64) *Difference {
 			return &Difference{"place along " + a.Name, fmt.Sprint("the next element at ", origin), fmt.Sprint("the first at ", b.Origin)}
 		}
 	}
-	channels := differ("channels", channelNames(m), channelNames(other))
-	if along >= 0 && m.Axes[along].Role == RoleChannel {
-		channels = nil
+	var packing *Difference
+	if m.NIfTI != nil || other.NIfTI != nil {
+		packing = differ("slope and intercept", [2]float64{m.Values.Scale, m.Values.Offset}, [2]float64{other.Values.Scale, other.Values.Offset})
 	}
-	return cmp.Or(channels, differ("orientation", m.Orientation, other.Orientation))
+	return cmp.Or(packing, differ("orientation", m.Orientation, other.Orientation))
+}
+
+// ChannelDifference compares the names of the channels.
+func (m *Model) ChannelDifference(other *Model) *Difference {
+	return differ("channels", channelNames(m), channelNames(other))
 }
 
 // rotatedFrom is the rotated transform of what starts at an offset along an axis; zeros if there is none.

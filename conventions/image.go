@@ -23,28 +23,37 @@ func (r *Reader) readImage(ctx context.Context, s *subject) error {
 			if level < 0 {
 				continue
 			}
-			// Where images are stacked, their metadata describes all axes but the new first one.
-			all := s.Axes
-			if _, err := image.axes(level, len(all)); err != nil && s.Stored == nil && len(all) > 0 {
-				s.Axes = all[1:]
-			}
-			err := r.readLevel(ctx, s, s.ancestors[i:], image, level)
-			s.Axes = slices.Concat(all[:len(all)-len(s.Axes)], s.Axes)
-			return err
+			return r.readLevel(ctx, s, s.ancestors[i:], image, level)
 		}
 	}
 	return nil
 }
 
 // readLevel reads one level of an image. groups are the image's group and those above it.
-func (r *Reader) readLevel(ctx context.Context, s *subject, groups []Member, image omeImage, level int) error {
-	if s.readOMEAxes(image, level) {
+func (r *Reader) readLevel(ctx context.Context, s *subject, groups []Member, image omeImage, level int) (err error) {
+	// Where images are stacked, their metadata describes all axes but the new first one.
+	stacked := 0
+	if _, err := image.axes(level, len(s.Axes)); err != nil && s.Stored == nil && len(s.Axes) > 0 {
+		stacked = 1
+	}
+	onOwnAxes := func(read func()) {
+		outer := s.Axes[:stacked]
+		s.Axes = s.Axes[stacked:]
+		read()
+		s.Axes = slices.Concat(outer, s.Axes)
+	}
+	var known bool
+	if onOwnAxes(func() { known = s.readOMEAxes(image, level) }); known {
+		if stacked > 0 && NamedRole(s.Axes[0].Name) == RoleChannel {
+			s.assign(0, RoleChannel)
+		}
 		s.readOmero(omeAttributes(groups[0].Attributes).Object("omero"))
 		if err := r.readOMEXML(ctx, s, groups); err != nil {
 			return err
 		}
 	}
-	return r.readNIfTI(ctx, s, groups[0], image, level)
+	onOwnAxes(func() { err = r.readNIfTI(ctx, s, groups[0], image, level) })
+	return err
 }
 
 // imageLevels finds the levels of an image's group, finest first. It gives none for any other group.

@@ -130,7 +130,7 @@ func TestStackedImagesKeepTheirAxes(t *testing.T) {
 	parts := []join.Part{{Name: "a", Tree: imageTree(c.store())}, {Name: "b", Tree: imageTree(c.store())}}
 	for dimension, want := range map[string]string{
 		"time": "time y*2nm x*3nm DAPI#000000",
-		"c":    "channel y*2nm x*3nm ! OME-Zarr: the number of channels is given as 1, but is 2",
+		"c":    "channel y*2nm x*3nm DAPI#000000 DAPI#000000",
 	} {
 		if got := summarise(t, join.New(parts, join.Options{Dimension: dimension, Stack: true})); got != want {
 			t.Errorf("along %s: got %s, want %s", dimension, got, want)

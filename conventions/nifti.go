@@ -67,12 +67,16 @@ func (r *Reader) readHeaderArray(ctx context.Context, header Member) ([]byte, er
 	if header.Array == nil {
 		return nil, header.Err
 	}
-	size, ok := strided.Elements(append(slices.Clone(header.Array.Shape), int64(header.Array.Type.Size)))
+	box := zarrcore.Box{Start: make([]int64, len(header.Array.Shape)), Count: slices.Clone(header.Array.Shape)}
+	if header.Stored == nil && len(box.Count) > 1 {
+		box.Count[0] = 1 // A stack has the header of each part, and has made sure that they mean the same.
+	}
+	size, ok := strided.Elements(append(slices.Clone(box.Count), int64(header.Array.Type.Size)))
 	if !ok || size > largestNIfTIHeader || header.Array.Type.Variable() {
 		return nil, errors.New("it is not an array of at most 16 MiB of bytes")
 	}
 	data, reading := make([]byte, size), zarrcore.NewReading(ctx)
-	if err := reading.Read(header.Array, zarrcore.Whole(header.Array.Shape), data); err != nil {
+	if err := reading.Read(header.Array, box, data); err != nil {
 		r.record(Input{Path: header.Path, Absent: true, Expires: time.Now()}) // the next look tries again
 		return nil, err
 	}

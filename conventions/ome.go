@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/zarrfs/zarrfs/internal/jsondoc"
 )
@@ -124,7 +123,7 @@ func (s *subject) assignOMERoles(axes []omeAxis) {
 	var space []int
 	for i, axis := range axes {
 		s.Axes[i].Name = cmp.Or(s.Axes[i].Name, axis.name)
-		named := Role(slices.IndexFunc(roleNames[:], func(names []string) bool { return slices.Contains(names, strings.ToLower(axis.name)) }))
+		named := NamedRole(axis.name)
 		switch {
 		case axis.kind == "time":
 			s.assign(i, RoleTime)

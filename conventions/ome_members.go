@@ -15,10 +15,14 @@ const (
 
 // omeAttributes finds OME's metadata, which has a member of its own since version 0.5.
 func omeAttributes(attributes jsondoc.Object) jsondoc.Object {
-	if nested := attributes.Object("ome"); len(nested.Without("version")) > 0 {
-		return nested
+	if isNestedOME(attributes) {
+		return attributes.Object("ome")
 	}
 	return attributes
+}
+
+func isNestedOME(attributes jsondoc.Object) bool {
+	return len(attributes.Object("ome").Without("version")) > 0
 }
 
 // OMEMembers is the tree.MemberReader of OME-Zarr: wells, images, series, levels, labels and the images of a scene.

@@ -18,6 +18,12 @@ var roleNames = [...][]string{
 	RoleChannel: {"c", "channel", "channels", "ch"},
 }
 
+// NamedRole is the role that a dimension's name tells.
+func NamedRole(name string) Role {
+	name = strings.ToLower(name)
+	return max(RoleOther, Role(slices.IndexFunc(roleNames[:], func(names []string) bool { return slices.Contains(names, name) })))
+}
+
 // assignByName gives the axes that still lack a role the one that their name tells.
 func (m *Model) assignByName() {
 	// Beside a width, a height is a picture's and not the atmosphere's.

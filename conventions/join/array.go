@@ -18,7 +18,7 @@ const maxRank = 32
 // arrayNode puts the reason why parts cannot be joined in the node, so that only this array fails.
 // Its own error is a failed read.
 func (j *joined) arrayNode(ctx context.Context, at string, nodes []*tree.Node, meant meanings, siblings dimensionTable) (*tree.Node, *comparison, error) {
-	arrays, err := j.compatibleArrays(nodes, meant.bounded)
+	arrays, err := j.compatibleArrays(nodes, meant)
 	model := first(nodes)
 	if err == nil {
 		err = j.checkMeanings(arrays, meant.models, slices.Index(arrays[model].Dimensions, j.Dimension))

@@ -16,7 +16,7 @@ import (
 
 // compatibleArrays gives each part's array, nil where it has none, if they can share one description.
 // Times are rebased so that they can.
-func (j *joined) compatibleArrays(nodes, bounded []*tree.Node) ([]*zarrcore.Array, error) {
+func (j *joined) compatibleArrays(nodes []*tree.Node, meant meanings) ([]*zarrcore.Array, error) {
 	model := slices.IndexFunc(nodes, func(n *tree.Node) bool { return n != nil && n.Kind == tree.Array })
 	arrays := make([]*zarrcore.Array, len(nodes))
 	for i, n := range nodes {
@@ -30,7 +30,10 @@ func (j *joined) compatibleArrays(nodes, bounded []*tree.Node) ([]*zarrcore.Arra
 		}
 		arrays[i] = n.Array
 	}
-	if err := j.rebase(arrays, bounded); err != nil {
+	if err := j.nameAxes(arrays, meant.models); err != nil {
+		return nil, err
+	}
+	if err := j.rebase(arrays, meant.bounded); err != nil {
 		return nil, err
 	}
 	values := conventions.Describe(&arrays[model].Description).Values
@@ -43,6 +46,25 @@ func (j *joined) compatibleArrays(nodes, bounded []*tree.Node) ([]*zarrcore.Arra
 		}
 	}
 	return arrays, nil
+}
+
+// nameAxes gives arrays without dimension names those of their models, as OME-Zarr has them before version 0.5. It does
+// so only where the join needs them: to find its axis, or to match a part that has names.
+func (j *joined) nameAxes(arrays []*zarrcore.Array, models []*conventions.Model) error {
+	named := func(a *zarrcore.Array) bool { return a != nil && strings.Join(a.Dimensions, "") != "" }
+	anyNamed := slices.ContainsFunc(arrays, named)
+	for i, a := range arrays {
+		if a == nil || named(a) || !anyNamed && !slices.Contains(models[i].Names(), j.Dimension) {
+			continue
+		}
+		if lacking := slices.Index(arrays, nil); lacking >= 0 && !j.Stack {
+			return fmt.Errorf("%s lacks this array, and the length of its %q is unknown", j.parts[lacking].Name, j.Dimension)
+		}
+		d := a.Description
+		d.Dimensions = models[i].Names()
+		arrays[i] = a.Described(d)
+	}
+	return nil
 }
 
 func (j *joined) differ(a, b int, d *conventions.Difference) error {

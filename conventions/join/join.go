@@ -118,11 +118,14 @@ func (j *joined) renew(ctx context.Context, at string, previous joinedNode, vali
 	}
 	var meant meanings
 	if isArray {
-		if meant, err = j.readMeanings(ctx, at, nodes, valid); err != nil {
-			return joinedNode{}, err
-		}
-		inputs = fingerprint(inputs, meant.inputs)
+		meant, err = j.readMeanings(ctx, at, nodes, valid)
+	} else {
+		meant, err = j.readFinest(ctx, at, nodes, valid)
 	}
+	if err != nil {
+		return joinedNode{}, err
+	}
+	inputs = fingerprint(inputs, meant.inputs)
 	if previous.node != nil && previous.inputs == inputs && previous.compared.holds(ctx) {
 		return previous, nil
 	}
@@ -130,7 +133,7 @@ func (j *joined) renew(ctx context.Context, at string, previous joinedNode, vali
 	if isArray {
 		next.node, next.compared, err = j.arrayNode(ctx, at, nodes, meant, siblings)
 	} else {
-		next.node = groupNode(nodes)
+		next.node = j.groupNode(nodes, meant)
 	}
 	if err != nil {
 		return joinedNode{}, err
@@ -153,16 +156,4 @@ func (j *joined) mayExist(ctx context.Context, at string, valid *validity) (bool
 	siblings, err := j.listing(ctx, tree.Parent(at), valid)
 	_, listed := slices.BinarySearch(siblings.names, path.Base(at))
 	return listed || siblings.unlisted != nil, err
-}
-
-func groupNode(nodes []*tree.Node) *tree.Node {
-	group := &tree.Node{Kind: tree.Folder}
-	var sets []attributeSet
-	for _, n := range nodes {
-		if n != nil && n.Kind == tree.Group {
-			group.Kind, sets = tree.Group, append(sets, attributeSet{n.Attributes, n.AttributeTypes})
-		}
-	}
-	group.Attributes, group.AttributeTypes = commonAttributes(sets)
-	return group
 }

@@ -91,7 +91,11 @@ func (j *joined) checkMeanings(arrays []*zarrcore.Array, models []*conventions.M
 		if a == nil {
 			continue
 		}
-		if found := models[model].Difference(models[i], along, offset); found != nil {
+		found := models[model].Difference(models[i], along, offset)
+		if found == nil && !j.joinsChannels(models[model]) {
+			found = models[model].ChannelDifference(models[i])
+		}
+		if found != nil {
 			return j.differ(model, i, found)
 		}
 		if along >= 0 {
