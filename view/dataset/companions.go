@@ -82,16 +82,16 @@ func (v Variable) withNamesForPaths(names map[string]bool) Variable {
 // indices off as its values.
 func (g *Group) CheckCoordinates() error {
 	for _, s := range g.Skipped {
-		if s.Unreadable && g.uses(s.Name) {
+		if s.Unreadable && g.Uses(s.Name) {
 			return fmt.Errorf("the coordinate %s cannot be read: %s", s.Name, s.Reason)
 		}
 	}
 	return nil
 }
 
-// uses reports whether a variable here or in a subgroup has a dimension, or had it before a selection.
-func (g *Group) uses(dimension string) bool {
+// Uses reports whether a variable here or in a subgroup has a dimension, or had it before a selection.
+func (g *Group) Uses(dimension string) bool {
 	return slices.ContainsFunc(g.Variables, func(v Variable) bool {
 		return slices.ContainsFunc(slices.Concat(v.Model.Axes, v.Model.Dropped), func(a conventions.Axis) bool { return a.Name == dimension && a.Coordinate == nil })
-	}) || slices.ContainsFunc(g.Groups, func(child *Group) bool { return child.uses(dimension) })
+	}) || slices.ContainsFunc(g.Groups, func(child *Group) bool { return child.Uses(dimension) })
 }

@@ -57,7 +57,7 @@ func (b *builder) group(g *dataset.Group, path string, parent *scope) (*hdf5.Gro
 	if err := g.CheckCoordinates(); err != nil {
 		return nil, err
 	}
-	g = withPlaces(g)
+	g = withImages(withPlaces(g))
 	warnOfMapOrder(b.Log, g)
 	variables, err := b.variables(g, path)
 	if err != nil {

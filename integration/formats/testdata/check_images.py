@@ -10,6 +10,7 @@ from urllib.parse import parse_qs
 import nibabel
 import numpy as np
 import tifffile
+import xarray as xr
 from formats_case import Case, Values, assert_same, main, run
 from make_images import COLOURS, NAMES, RANGES, SLIDE_LAST
 from PIL import Image
@@ -171,6 +172,9 @@ def check_nifti_zarr(case: Case) -> None:
             indices = np.linalg.inv(source.affine) @ want.affine
             np.testing.assert_allclose(image.get_qform(), source.get_qform() @ indices, atol=1e-4)
             assert (image.header["qform_code"], image.header["sform_code"]) == (1, 4)
+            with xr.open_dataset(case.file(f"scans/{name}/{level}", "nc", selection)) as dataset:
+                assert_same(dataset[str(level)].values.T, want.get_fdata(), (name, level, "NetCDF"))
+                np.testing.assert_allclose(np.diff(dataset.x), want.header.get_zooms()[0], rtol=1e-5)
             assert image.header.extensions[0].get_content() == b"from the scanner"
             assert image.header["slice_code"] == (level == 0 and not selection)
         np.testing.assert_allclose([image.header["toffset"], image.header.get_zooms()[3]], [2.8, 1.6], rtol=1e-6)
@@ -181,6 +185,10 @@ def check_nifti_zarr(case: Case) -> None:
     log = (case.mount / ".zarrfs/errors.log").read_text()
     for reason in "not a header of NIfTI-1", "it has 7 voxels along x, but the image has 6", "turned or sheared":
         assert reason in log, log
+
+    with xr.open_dataset(case.file("tczyx/0", "nc", "x=69..70")) as dataset:
+        np.testing.assert_allclose([dataset.z[-1], dataset.y[-1], dataset.x[0]], [3, 32.675, 1044.85])
+        assert dataset.x.units == "micrometer"
 
     channels = load(case.file("collection/first/0", "nii"))
     assert channels.shape == (30, 20, 1, 1, 2)
