@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/zarrfs/zarrfs/conventions"
+	"github.com/zarrfs/zarrfs/view/dataset"
+	"github.com/zarrfs/zarrfs/view/sample"
 )
 
 // A Frame places a volume in space.
@@ -27,6 +29,19 @@ func CheckOrientation(m *conventions.Model) error {
 		return errors.New(problem.String())
 	}
 	return nil
+}
+
+// Volume is the model with the steps of all its coordinates, and its frame. It refuses an unusable orientation.
+func Volume(c dataset.Context, m *conventions.Model) (*conventions.Model, Frame, error) {
+	m, err := WithCoordinates(c, m, AnyUnit)
+	if err != nil {
+		return nil, Frame{}, err
+	}
+	frame, err := NewFrame(m)
+	if err != nil {
+		return nil, Frame{}, sample.Refusal(err)
+	}
+	return m, frame, nil
 }
 
 // NewFrame finds the frame of an array.

@@ -43,15 +43,11 @@ func Build(c dataset.Context, v dataset.Variable) (layout.Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := arrange.WithCoordinates(c, v.Model, arrange.AnyUnit)
+	m, frame, err := arrange.Volume(c, v.Model)
 	if err != nil {
 		return nil, err
 	}
 	v.Model = m
-	frame, err := arrange.NewFrame(m)
-	if err != nil {
-		return nil, sample.Refusal(err)
-	}
 	order := places(m)
 	if len(order) > mostAxes {
 		return nil, sample.Unfit(v.Array, Takes)
