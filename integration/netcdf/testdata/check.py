@@ -37,7 +37,7 @@ def selections(source: Path, mount: Path) -> None:
     assert_file_is(group / "data@time=3:9,lat=10::7.nc", cut)
     assert_file_is(group / "data@time=3..9+lat=10....7.nc", cut)
     assert_file_is(group / "data@lon=-1.nc", data.isel(lon=-1))
-    assert_file_is(group / "data@lat=5:5.nc", data.isel(lat=slice(5, 5)))
+    assert not (group / "data@lat=5:5.nc").exists()
 
     alone = data[["tas", "time_bnds"]]
     for name, expected in {
