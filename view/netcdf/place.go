@@ -158,6 +158,10 @@ func (p *placer) placeAxis(v dataset.Variable, a conventions.Axis) dataset.Varia
 		if i, ok := p.index[a.Name]; ok && !told && v.Model.StatedCRS() != nil {
 			p.variables[i] = withDefaults(p.variables[i], attributes)
 		}
+		// GDAL unpacks a coordinate only if it has both attributes.
+		if i, ok := p.index[a.Name]; ok && a.Coordinate.Model.Values.Packed() {
+			p.variables[i] = withDefaults(p.variables[i], jsondoc.Object{}.With("scale_factor", jsondoc.FromFloat(1)).With("add_offset", jsondoc.FromFloat(0)))
+		}
 		return v
 	}
 	axis := v.Model.Index(a.Role)

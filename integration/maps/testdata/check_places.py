@@ -180,6 +180,11 @@ def write(folder: Path) -> None:
     root, (x, y) = group(folder / "lon-first"), cases()["lonlat"].centres()
     for name, values, dimensions in ("v", VALUES.T, ["lon", "lat"]), ("lon", x[0], ["lon"]), ("lat", y[:, 0], ["lat"]):
         add(root, name, values, dimensions)
+    root = group(folder / "packed")
+    add(root, "v", VALUES, ["lat", "lon"], {"grid_mapping": "crs"})
+    add(root, "crs", 0, "", {"crs_wkt": spelt("EPSG:4326", "wkt1")})
+    add(root, "lon", (x[0] * 4).astype("i2"), ["lon"], {"units": "degrees_east", "scale_factor": 0.25})
+    add(root, "lat", y[:, 0] - 40, ["lat"], {"units": "degrees_north", "add_offset": 40})
     tifffile.imwrite(folder / "plain.tif", VALUES)
     corners = [500_000, 5_000_000, 500_500, 4_999_800]
     run(
@@ -204,7 +209,7 @@ def check(_: Path, mount: Path) -> None:
         (mount / "inherited", Case("EPSG:32633", UTM, files=("data.nc",))),
     ]
     jobs += [(mount / "columns-first/v", Case("EPSG:32633", UTM))]
-    jobs += [(mount / "lon-first/v", cases()["lonlat"])]
+    jobs += [(mount / "lon-first/v", cases()["lonlat"]), (mount / "packed/v", Case("EPSG:4326", DEGREES))]
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda job: check_case(*job), jobs))
     for name in ("data.nc", "data.geo.tif"):
