@@ -294,6 +294,25 @@ func TestLongRunsAreLentAndStayGoodWhileTheCacheTurnsOver(t *testing.T) {
 	})
 }
 
+func TestAReadThatHasToWaitKeepsNothingOnLoanMeanwhile(t *testing.T) {
+	const edge = 1 << 13
+	a := zarrtest.Array{Shape: []int64{2 * edge}, Chunk: []int64{edge}}
+	bubble(t, a, setup{}, func(t *testing.T, f *fixture) {
+		f.expect(t, a, line(0, 10))
+		if got, lent, _ := borrow(t, f.node.Array, line(0, 2*edge), false); lent != 4*edge || !bytes.Equal(got, a.Raw()) {
+			t.Errorf("%d bytes were lent, want those of the second chunk", lent)
+		}
+	})
+}
+
+func TestASmallShardWithoutVersionsIsFetchedWholeAfterItsIndex(t *testing.T) {
+	bubble(t, sharded, setup{remote: true, weak: true}, func(t *testing.T, f *fixture) {
+		if f.expect(t, sharded, line(20, 10)); len(f.asked()) != 2 {
+			t.Errorf("requests: %v", f.asked())
+		}
+	})
+}
+
 func TestAUnitIsLaidOutInItsReadersOrder(t *testing.T) {
 	a := zarrtest.Array{Shape: []int64{128, 64}, Chunk: []int64{128, 64}}
 	bubble(t, a, setup{}, func(t *testing.T, f *fixture) {

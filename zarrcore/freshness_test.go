@@ -70,6 +70,21 @@ func TestAMissDuringASwapIsAskedAgain(t *testing.T) {
 	}
 }
 
+func TestAMissDuringASwapIsAskedAgainAmongSmallChunksToo(t *testing.T) {
+	bubble(t, long, setup{}.withTTL(ttl), func(t *testing.T, f *fixture) {
+		var missed atomic.Bool
+		f.intercept(func(r request) error {
+			if r.key != "c/5" || missed.Swap(true) {
+				return nil
+			}
+			time.Sleep(time.Millisecond)
+			f.Put("zarr.json", long.Metadata())
+			return store.ErrNotFound
+		})
+		f.expect(t, long, line(0, 1000))
+	})
+}
+
 func TestARemoteChunkThatIsNewerThanTheLastLookIsNotDecodedByOldMetadata(t *testing.T) {
 	bubble(t, simple, remote.withTTL(ttl), func(t *testing.T, f *fixture) {
 		if f.expect(t, simple, line(0, 10)); f.Counters.Requests.Load() != 1 {

@@ -60,6 +60,7 @@ func TestTheNextReaderTakesOverAStreamWithItsPrefetches(t *testing.T) {
 	bubble(t, long, fewRequests(), func(t *testing.T, f *fixture) {
 		reader, stalled := readIntoAStall(t, f)
 		reader.Close()
+		time.Sleep(50 * time.Millisecond)
 		begin(newReader().Reading(t.Context()), f.node.Array, line(40, 2))
 		if time.Sleep(time.Second); stalled.Load() != 4 || f.timesAsked("c/20") != 1 {
 			t.Errorf("%d requests go on, of %v", stalled.Load(), f.asked())
@@ -115,6 +116,36 @@ func TestAnInterruptEndsTheWaitAndTheQueuedLoadsButNotThoseThatRun(t *testing.T)
 		close(release)
 		if f.expect(t, simple, line(0, 10)); len(f.asked()) != 4 || !bytes.Equal(left, make([]byte, 800)) {
 			t.Errorf("requests: %v; the abandoned buffer holds %v", f.asked(), left)
+		}
+	})
+}
+
+func TestALoadThatOutlastsItsReadLeavesTheBufferAlone(t *testing.T) {
+	bubble(t, simple, setup{}, func(t *testing.T, f *fixture) {
+		f.intercept(func(request) error {
+			time.Sleep(time.Minute)
+			return nil
+		})
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		left, err := read(zarrcore.NewReading(ctx), f.node.Array, line(0, 10))
+		if f.expect(t, simple, line(0, 10)); err == nil || !bytes.Equal(left, make([]byte, 40)) {
+			t.Errorf("the abandoned buffer holds %v, after %v", left, err)
+		}
+	})
+}
+
+func TestAReadOfVeryManyChunksAsksForThemInRounds(t *testing.T) {
+	bubble(t, long, setup{}, func(t *testing.T, f *fixture) {
+		err := zarrcore.NewReading(t.Context()).Gather(40_000, func(b *zarrcore.Batch) error {
+			err := b.Read(f.node.Array, line(0, 10_000), make([]byte, 40_000))
+			if waiting := 5000 - len(f.asked()); waiting > 1024 {
+				t.Errorf("%d pieces wait at once", waiting)
+			}
+			return err
+		})
+		if err != nil {
+			t.Error(err)
 		}
 	})
 }
