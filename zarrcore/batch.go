@@ -317,7 +317,9 @@ func (b *Batch) run(plan func(*Batch) error) error {
 	}
 	for _, step := range b.after {
 		b.copyLoans() // a step may work on the buffer
-		step()
+		if step(); b.failed.Load() {
+			return b.wait()
+		}
 	}
 	return nil
 }

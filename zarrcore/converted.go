@@ -13,6 +13,14 @@ import (
 // Converted returns the array with each element converted as it is read. The description has the same shape, and
 // both types are of a fixed size.
 func (a *Array) Converted(d meta.Description, convert dtype.Converter) *Array {
+	return a.ConvertedOrFailing(d, func(dst, src []byte) error {
+		convert(dst, src)
+		return nil
+	})
+}
+
+// ConvertedOrFailing is Converted for elements that may have no counterpart. A read of such a one fails.
+func (a *Array) ConvertedOrFailing(d meta.Description, convert func(dst, src []byte) error) *Array {
 	return newArray(d, &converted{a.source, a.Type.Size, convert}, a.units)
 }
 
@@ -33,7 +41,7 @@ func Ramp(dimensions []string, shape []int64, origin float64, steps []float64) *
 type converted struct {
 	inner     source
 	innerSize int
-	convert   dtype.Converter
+	convert   func(dst, src []byte) error
 }
 
 func (c *converted) cover(b *Batch, r region) {
@@ -57,7 +65,10 @@ func (c *converted) cover(b *Batch, r region) {
 	c.inner.cover(b, dense)
 	b.After(func() {
 		items := make([]byte, count*int64(size))
-		c.convert(items, unconverted)
+		if err := c.convert(items, unconverted); err != nil {
+			b.fail(err)
+			return
+		}
 		strided.Copy(r.into.bytes[r.at*int64(size):], items, shape, strides, strided.RowMajor(shape, size), size)
 	})
 }

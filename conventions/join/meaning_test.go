@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/zarrfs/zarrfs/conventions"
@@ -59,21 +60,47 @@ func TestOneMeaningInTwoSpellingsIsKept(t *testing.T) {
 	}
 }
 
-func TestRebasedTimesKeepWhatIsMissingAndNeverWrap(t *testing.T) {
-	long := array{dimensions: "t", shape: []int64{2}, more: members{"data_type": "int64", "codecs": []members{{"name": "bytes", "configuration": members{"endian": "little"}}}}}
-	long.data = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, math.MaxInt64/2), 1)
-	f := newFixture(t, concat,
-		contents{"t": vector("t", 3, 9).with(members{"units": "hours since 2000-01-02", "_FillValue": 9})},
-		contents{"t": long.with(members{"units": "days since 2000-01-01 00:30"})})
-	a := f.node("t").Array.Select([]zarrcore.Slice{{Count: 4, Step: 1}})
-	items := make([]byte, 4*8)
-	if err := zarrcore.NewReading(t.Context()).Read(a, zarrcore.Whole(a.Shape), items); err != nil {
-		t.Fatal(err)
+// times is a coordinate of a type of eight bytes.
+func times(dataType, units string, bits ...uint64) contents {
+	a := array{dimensions: "t", shape: []int64{int64(len(bits))}, attributes: members{"units": units}, more: members{
+		"data_type": dataType, "codecs": []members{{"name": "bytes", "configuration": members{"endian": "little"}}},
+	}}
+	for _, item := range bits {
+		a.data = binary.LittleEndian.AppendUint64(a.data, item)
 	}
-	values := conventions.Describe(&a.Description).Values
-	for i, want := range []string{"2000-01-02T03:00:00", "", "", "2000-01-02T00:30:00"} {
-		if got := values.Text(items[8*i:][:8]); got != want || values.Unit != "minutes since 2000-01-02" {
-			t.Errorf("time %d is %q in %s, want %q", i, got, values.Unit, want)
+	return contents{"t": a}
+}
+
+func TestRebasedTimesAreExactOrAnError(t *testing.T) {
+	const refused = "of p1 does not fit"
+	marked := contents{"t": vector("t", 9).with(members{"units": "hours since 2000-01-02", "_FillValue": 9})}
+	nanoseconds := times("int64", "nanoseconds since 2000-01-01", 0)
+	microseconds := times("float64", "microseconds since 0001-01-01", 0)
+	for _, c := range []struct {
+		first, second contents
+		index         int64
+		want          string
+	}{
+		{marked, times("int64", "days since 2000-01-01 00:30", 1), 0, ""},
+		{marked, times("int64", "days since 2000-01-01 00:30", 1), 1, "2000-01-02T00:30:00"},
+		{marked, times("int64", "days since 2000-01-01", 1<<63), 1, ""},
+		{marked, times("int64", "days since 2000-01-01", math.MaxInt64/2), 1, refused},
+		{nanoseconds, times("int64", "days since 2000-01-01", 110_000), 1, refused},
+		{nanoseconds, times("uint64", "nanoseconds since 2000-01-01", 1<<63+1), 1, refused},
+		// Only the product passes 64 bits: 1800-01-01 and 110,000 days.
+		{nanoseconds, times("int64", "days since 1800-01-01", 110_000), 1, "2101-03-04"},
+		{microseconds, times("int64", "microseconds since 2000-01-01", 1), 1, refused},
+		{marked, times("float64", "days since 2000-01-01", math.Float64bits(1.25)), 1, "2000-01-02T06:00:00"},
+		{marked, times("float64", "days since 2000-01-01", math.Float64bits(math.MaxFloat64)), 1, refused},
+	} {
+		a, item := newFixture(t, concat, c.first, c.second).node("t").Array, make([]byte, 8)
+		err := zarrcore.NewReading(t.Context()).Read(a, zarrcore.Box{Start: []int64{c.index}, Count: []int64{1}}, item)
+		got := conventions.Describe(&a.Description).Values.Text(item)
+		if err != nil && strings.Contains(err.Error(), refused) {
+			got, err = refused, nil
+		}
+		if got != c.want || err != nil {
+			t.Errorf("%v: got %q and the error %v, want %q", c.second["t"].attributes, got, err, c.want)
 		}
 	}
 }

@@ -111,7 +111,8 @@ func (j *joined) rebase(arrays []*zarrcore.Array, bounded []*tree.Node) error {
 				d.Attributes = d.Attributes.With("calendar", calendar)
 			}
 		}
-		arrays[i] = a.Converted(d, rebasing(values[i], &d, own.Tick/tick, offset.Int64()))
+		r := rebasing{from: values[i], to: &d, factor: own.Tick / tick, offset: offset.Int64(), part: j.parts[i].Name, unit: unit}
+		arrays[i] = a.ConvertedOrFailing(d, r.convert)
 	}
 	return nil
 }
@@ -155,27 +156,81 @@ func rebasedDescription(d meta.Description, t dtype.Type, marked bool) meta.Desc
 	return d
 }
 
-// rebasing computes time*factor + offset. What is missing stays so, and so becomes a time that passes 64 bits.
-func rebasing(from conventions.Values, to *meta.Description, factor, offset int64) dtype.Converter {
-	size, toFloat, missing := from.Type.Size, to.Type.Kind == dtype.Float, int64(notATime)
-	if to.HasMarker {
-		missing = int64(binary.LittleEndian.Uint64(to.Marker))
+// rebasing computes time*factor + offset for the times of one part.
+type rebasing struct {
+	from           conventions.Values
+	to             *meta.Description
+	factor, offset int64
+	part, unit     string
+}
+
+// convert keeps what is missing so, and fails for a time that the new type cannot hold.
+func (r rebasing) convert(dst, src []byte) error {
+	rebase := r.integer
+	if r.to.Type.Kind == dtype.Float {
+		rebase = r.float
 	}
-	return func(dst, src []byte) {
-		for ; len(src) > 0; dst, src = dst[8:], src[size:] {
-			item := src[:size]
-			if toFloat {
-				binary.LittleEndian.PutUint64(dst, math.Float64bits(math.FMA(from.Float(item), float64(factor), float64(offset))))
-				continue
-			}
-			ticks := from.Integer(item)
-			product := ticks * factor
-			sum := product + offset
-			wrapped := from.Type.Kind == dtype.Uint && ticks < 0 || product/factor != ticks || (sum < product) != (offset < 0)
-			if wrapped || ticks == notATime || from.IsMissing(item) {
-				sum = missing
-			}
-			binary.LittleEndian.PutUint64(dst, uint64(sum))
+	for size := r.from.Type.Size; len(src) > 0; dst, src = dst[8:], src[size:] {
+		bits, ok := rebase(src[:size])
+		if !ok {
+			return fmt.Errorf("the time %v of %s does not fit %s when it is counted in %s from the first part's epoch; give the parts the same units",
+				r.from.Number(src[:size]), r.part, r.to.Type, r.unit)
+		}
+		binary.LittleEndian.PutUint64(dst, bits)
+	}
+	return nil
+}
+
+func (r rebasing) integer(item []byte) (bits uint64, ok bool) {
+	missing := int64(notATime)
+	if r.to.HasMarker {
+		missing = int64(binary.LittleEndian.Uint64(r.to.Marker))
+	}
+	if r.isMissing(item) {
+		return uint64(missing), true
+	}
+	ticks := r.from.Integer(item)
+	product := ticks * r.factor
+	sum := product + r.offset
+	if r.from.Type.Kind == dtype.Uint && ticks < 0 || product/r.factor != ticks || (sum < product) != (r.offset < 0) {
+		var accuracy big.Accuracy
+		if sum, accuracy = r.exact(item).Int64(); accuracy != big.Exact {
+			return 0, false
 		}
 	}
+	return uint64(sum), sum != missing && sum != notATime
+}
+
+// float rounds only where a float64 still tells one unit from the next.
+func (r rebasing) float(item []byte) (bits uint64, ok bool) {
+	if r.isMissing(item) {
+		return math.Float64bits(math.NaN()), true
+	}
+	time, factor, offset := r.from.Number(item), float64(r.factor), float64(r.offset)
+	sum := math.FMA(time, factor, offset)
+	if math.IsInf(time, 0) || max(math.Abs(time), math.Abs(offset), math.Abs(sum), factor) < 1<<53 {
+		return math.Float64bits(sum), true
+	}
+	sum, accuracy := r.exact(item).Float64()
+	return math.Float64bits(sum), accuracy == big.Exact || math.Abs(sum) < 1<<53
+}
+
+// isMissing also knows the NaT that xarray writes into durations.
+func (r rebasing) isMissing(item []byte) bool {
+	return r.from.IsMissing(item) || r.from.Type.Kind == dtype.Int && r.from.Integer(item) == notATime
+}
+
+func (r rebasing) exact(item []byte) *big.Float {
+	const precision = 256
+	time := new(big.Float).SetPrec(precision)
+	switch r.from.Type.Kind {
+	case dtype.Float:
+		time.SetFloat64(r.from.Number(item))
+	case dtype.Uint:
+		time.SetUint64(uint64(r.from.Integer(item)))
+	default:
+		time.SetInt64(r.from.Integer(item))
+	}
+	time.Mul(time, new(big.Float).SetInt64(r.factor))
+	return time.Add(time, new(big.Float).SetInt64(r.offset))
 }
