@@ -14,22 +14,9 @@ import (
 	"github.com/zarrfs/zarrfs/integration/harness"
 )
 
-// writeAndCheck runs a script once to write a folder of stores, and again to check a mount of it.
-func writeAndCheck(t *testing.T, script string) (folder string, m *harness.Mounted) {
-	t.Helper()
-	for _, program := range []string{"gdalinfo", "cdo"} {
-		harness.Need(t, program)
-	}
-	folder = t.TempDir()
-	harness.Python(t, script, folder)
-	m = harness.Mount(t, folder)
-	harness.Python(t, script, folder, m.Dir)
-	return folder, m
-}
-
 func TestEveryConventionPutsItsPixelsOnTheEarth(t *testing.T) {
 	t.Parallel()
-	_, m := writeAndCheck(t, "testdata/check_places.py")
+	_, m := harness.WriteAndCheck(t, "testdata/check_places.py", "gdalinfo", "cdo")
 	if log := m.Log(t); !strings.Contains(log, "give it data.geo.tif") {
 		t.Errorf("the log does not warn of a map that is stored as (lon, lat):\n%s", log)
 	}
@@ -37,17 +24,17 @@ func TestEveryConventionPutsItsPixelsOnTheEarth(t *testing.T) {
 
 func TestEveryFormatAgreesOnWhereAnElementLies(t *testing.T) {
 	t.Parallel()
-	writeAndCheck(t, "testdata/check_orders.py")
+	harness.WriteAndCheck(t, "testdata/check_orders.py", "gdalinfo", "cdo")
 }
 
 func TestBandsAndOverviews(t *testing.T) {
 	t.Parallel()
-	writeAndCheck(t, "testdata/check_bands.py")
+	harness.WriteAndCheck(t, "testdata/check_bands.py", "gdalinfo", "cdo")
 }
 
 func TestValuesAndCompanionsMeanWhatXarraySays(t *testing.T) {
 	t.Parallel()
-	folder, m := writeAndCheck(t, "testdata/check_values.py")
+	folder, m := harness.WriteAndCheck(t, "testdata/check_values.py", "gdalinfo", "cdo")
 	const reason = "EPSG:none"
 	if log := m.Log(t); !strings.Contains(log, reason) {
 		t.Errorf("the log does not name the unusable CRS:\n%s", log)
