@@ -8,7 +8,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const hugePage = 2 << 20
+const (
+	hugePage = 2 << 20
+	// largeBuffer is the size from which Go gives an allocation pages of its own.
+	largeBuffer = 32 << 10
+)
 
 // lastAdvised is the end of the range that was last advised, which small buffers mostly share.
 var lastAdvised atomic.Uintptr
@@ -16,7 +20,7 @@ var lastAdvised atomic.Uintptr
 // newBuffer asks for huge pages around a new buffer, which makes its first touch several times cheaper.
 func newBuffer(n int) []byte {
 	buffer := make([]byte, n)
-	if n < 32<<10 {
+	if n < largeBuffer {
 		return buffer
 	}
 	address := uintptr(unsafe.Pointer(unsafe.SliceData(buffer))) //nolint:gosec // only the address is used
@@ -29,9 +33,9 @@ func newBuffer(n int) []byte {
 }
 
 // returnPages gives a large dead buffer's memory back at once: the collector would do so only after
-// its replacement has been filled, which overshoots the budget.
+// its replacement has been filled, and on a busy machine much later, which overshoots the budget.
 func returnPages(buffer []byte) {
-	if len(buffer) < hugePage {
+	if len(buffer) < largeBuffer {
 		return
 	}
 	page := os.Getpagesize()

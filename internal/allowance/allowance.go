@@ -52,8 +52,8 @@ const (
 
 // table gives each use its piece of Overhead, and its parts of a larger --memory.
 var table = [Chunks]struct{ fixed, parts int64 }{
-	Program:         {28 * mebibyte, 0},
-	Garbage:         {12 * mebibyte, 0},
+	Program:         {32 * mebibyte, 0},
+	Garbage:         {8 * mebibyte, 0},
 	KernelBuffers:   {24 * mebibyte, 2},
 	FileInodes:      {10 * mebibyte, 2},
 	Histories:       {2 * mebibyte, 1},
