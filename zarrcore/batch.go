@@ -28,6 +28,7 @@ type Batch struct {
 	interests map[*Array]*load.Interest
 	forecasts []forecast
 	parts     []*piece // to be decoded without their units
+	scratch   []load.Scratch
 	after     []func()
 	queued    int  // pieces since the last wait
 	unstarted bool // some have come since the last start
@@ -50,7 +51,7 @@ func (b *Batch) Read(a *Array, box Box, dst []byte) error {
 	if a.Type.Variable() || int64(len(dst)) != box.Elements()*int64(a.Type.Size) {
 		return fmt.Errorf("a box of %v of type %s does not fill %d bytes", box.Count, a.Type, len(dst))
 	}
-	if len(dst) > 0 {
+	if len(dst) > 0 && !b.readStaged(a, box, dst) {
 		b.read(a, box, &target{bytes: dst, itemSize: a.Type.Size})
 	}
 	return nil
@@ -83,10 +84,13 @@ func (b *Batch) Reading() *Reading {
 }
 
 func (b *Batch) read(a *Array, box Box, into *target) {
-	if box.Elements() == 0 {
-		return
+	if box.Elements() > 0 {
+		b.readRegion(a, box, a.region(box, into, nil, nil))
 	}
-	r, ok := regionOf(box, into, nil, nil).clip(a.Shape, a.Fill)
+}
+
+func (b *Batch) readRegion(a *Array, box Box, r region) {
+	r, ok := r.clip(a.Shape, a.Fill)
 	if !ok {
 		return
 	}
@@ -363,4 +367,7 @@ func (b *Batch) close() {
 	defer b.writing.Unlock()
 	b.closed = true
 	(&Reply{loans: b.loans}).Release()
+	for _, s := range b.scratch {
+		s.Return()
+	}
 }

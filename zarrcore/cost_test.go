@@ -323,6 +323,42 @@ func TestAUnitIsLaidOutInItsReadersOrder(t *testing.T) {
 	})
 }
 
+func TestRowsAcrossManyThinUnitsAreStagedInMemoryThatIsGivenBack(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{64, 32}, Chunk: []int64{64, 2}}
+	bubble(t, a, setup{}, func(t *testing.T, f *fixture) {
+		f.expect(t, a, zarrcore.Whole(a.Shape))
+		used := f.engine.CacheBytes()
+		for range 3 {
+			got := make([]byte, len(a.Raw()))
+			err := zarrcore.NewReading(t.Context()).Gather(int64(len(got)), func(b *zarrcore.Batch) error {
+				err := b.Read(f.node.Array, zarrcore.Whole(a.Shape), got)
+				if bytes.Count(got, []byte{0}) != len(got) {
+					t.Error("the cached pieces went straight to the reader's buffer")
+				}
+				return err
+			})
+			if err != nil || !bytes.Equal(got, a.Raw()) {
+				t.Errorf("wrong bytes, or %v", err)
+			}
+		}
+		if now := f.engine.CacheBytes(); now != used {
+			t.Errorf("the cache has grown from %d to %d bytes", used, now)
+		}
+	})
+}
+
+func TestSmallGapsInAShardAreReadOnlyIfItIsLocal(t *testing.T) {
+	a := zarrtest.Array{Shape: []int64{8, 8}, Chunk: []int64{8, 8}, SubChunks: [][]int64{{2, 4}}}
+	for isRemote, want := range map[bool]int{false: 1, true: 4} {
+		bubble(t, a, setup{remote: isRemote}, func(t *testing.T, f *fixture) {
+			f.expect(t, a, zarrcore.Box{Start: []int64{0, 0}, Count: []int64{8, 4}})
+			if got := len(f.asked()) - 1; got != want {
+				t.Errorf("remote: %v; %d requests after the index, want %d", isRemote, got, want)
+			}
+		})
+	}
+}
+
 func TestACachedOnlyReadWaitsForNothing(t *testing.T) {
 	bubble(t, simple, remote, func(t *testing.T, f *fixture) {
 		r := zarrcore.NewReading(t.Context()).With(zarrcore.CachedOnly)

@@ -27,7 +27,8 @@
 //  1. A layout turns a range of a file into boxes, and adds them to a Batch.
 //  2. The predictor sees each box. It answers with the bands to cut, and with the units to prefetch (predict.go).
 //     Files that are parts of one array and are read in turn show it boxes of the whole (shared.go).
-//  3. The Array maps the box down to [Stored] arrays, which cut it into pieces (stored.go).
+//  3. The Array maps the box down to [Stored] arrays, which cut it into pieces (stored.go). If those would be thin slivers of
+//     the reader's rows, they go to a buffer that is transposed at the end (staging.go).
 //  4. A piece whose unit is cached is copied at once, if the read set accepts the unit's object as recent enough. If it does
 //     not, the piece waits for a revalidation, and is then requested again (batch.go).
 //  5. Any other piece joins the load of its unit, or makes it. A small read at random in a large local chunk instead decodes

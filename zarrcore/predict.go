@@ -79,6 +79,6 @@ func (f *forecast) start(b *Batch) {
 
 func (f *forecast) cover(b *Batch, span readahead.Span, p *purpose) {
 	for _, box := range f.Grid.Boxes(span) {
-		f.array.source.cover(b, regionOf(box, nil, f.Grid.Bands, p))
+		f.array.source.cover(b, f.array.region(box, nil, f.Grid.Bands, p))
 	}
 }

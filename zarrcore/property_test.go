@@ -65,6 +65,7 @@ func drawSetup(t *rapid.T) setup {
 			RemoteRequests: int(count("requests")), LocalBlockBytes: size("block"), RemoteBlockBytes: size("block"),
 			LocalRangeBytes: size("range"), RemoteRangeBytes: size("range"), GroupBytes: size("group"), SmallShardBytes: size("shard"),
 			PartialChunkBytes: size("partial"), PartialShare: count("share"), PartialBytes: size("part"), DropBehindBytes: size("behind"),
+			LocalGapBytes: size("gap"), StagedRunBytes: size("staged"), StagedEdge: count("staged"),
 		},
 		predicting: &readahead.Config{
 			StartUnits: count("start"), StartBytes: size("start"), LocalGrowth: count("growth"), RemoteGrowth: count("growth"), ShardGrowth: count("growth"),

@@ -28,6 +28,8 @@ type Config struct {
 	// LocalRangeBytes and RemoteRangeBytes bound a request for neighbouring sub-chunks. A local one is decoded by one
 	// processor, so it is bounded in decoded bytes.
 	LocalRangeBytes, RemoteRangeBytes int64
+	// LocalGapBytes of a local shard take about as long to read as the requests that they spare.
+	LocalGapBytes int64
 	// GroupBytes bounds the small local chunks that share a job.
 	GroupBytes int64
 	// SmallShardBytes is the size up to which a shard without a sound version is fetched whole.
@@ -35,6 +37,9 @@ type Config struct {
 	// PartialChunkBytes is the smallest chunk of which a part is decoded alone. The part is at most one in PartialShare of
 	// the chunk, and at most PartialBytes.
 	PartialChunkBytes, PartialShare, PartialBytes int64
+	// A read is staged if a unit holds at most StagedRunBytes of a row, and the read has at least StagedEdge rows of that
+	// length, so that transposing in blocks pays.
+	StagedRunBytes, StagedEdge int64
 	// DropBehindBytes is how much of what has been consumed stays cached, for a reader a little behind another.
 	DropBehindBytes int64
 	// FailureLifetime spares the store the kernel's retries of a failed page, each of which could wait out a timeout.
@@ -45,9 +50,10 @@ type Config struct {
 var Defaults = Config{
 	RemoteRequests:  256,
 	LocalBlockBytes: 256 << 10, RemoteBlockBytes: 8 << 20,
-	LocalRangeBytes: 1 << 20, RemoteRangeBytes: 4 << 20,
+	LocalRangeBytes: 1 << 20, RemoteRangeBytes: 4 << 20, LocalGapBytes: 96 << 10,
 	GroupBytes: 256 << 10, SmallShardBytes: 8 << 20,
 	PartialChunkBytes: 512 << 10, PartialShare: 16, PartialBytes: 256 << 10,
+	StagedRunBytes: 8, StagedEdge: 16,
 	DropBehindBytes: 8 << 20,
 	FailureLifetime: time.Second,
 }
@@ -116,6 +122,9 @@ func New(o Options) *Loader {
 	l.ctx, l.stop = context.WithCancel(context.Background())
 	return l
 }
+
+// Config is the loader's thresholds, which must not be changed.
+func (l *Loader) Config() *Config { return &l.options.Config }
 
 // Close fails the loads that are under way and all later ones, and returns when nothing runs any more.
 func (l *Loader) Close() {

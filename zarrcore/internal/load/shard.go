@@ -65,8 +65,9 @@ func (g shardLoads) plan(ctx context.Context) {
 	mean := stored / int64(len(present))
 	a.replyBytes.Store(mean)
 	limit := mean * (config.LocalRangeBytes / a.UnitBytes())
-	freeGap := int64(0)
+	freeGap := config.LocalGapBytes
 	if a.Remote {
+		freeGap = 0
 		// If nearly all of the shard is wanted, fetching the rest with it costs less than the requests around it would.
 		if limit = min(config.RemoteRangeBytes, a.loader.replies.Size()/16); stored >= from.Info.Size/4*3 {
 			freeGap = limit

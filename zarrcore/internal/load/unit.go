@@ -137,6 +137,27 @@ func (l Loan) Return() {
 	l.loader.loans.Leave(l.bytes)
 }
 
+// Scratch is memory of the cache's that a reader works in until Return.
+type Scratch struct {
+	// Data has arbitrary content.
+	Data   []byte
+	loader *Loader
+}
+
+// BorrowScratch lends n bytes, unless too much of the cache is held already.
+func (l *Loader) BorrowScratch(n int) (Scratch, bool) {
+	if !l.loans.TryEnter(int64(n)) {
+		return Scratch{}, false
+	}
+	return Scratch{l.Cache.Allocate(n), l}, true
+}
+
+// Return gives the memory back.
+func (s Scratch) Return() {
+	s.loader.Cache.Release(s.Data)
+	s.loader.loans.Leave(int64(len(s.Data)))
+}
+
 // ChunkError says which stored chunk or shard could not be read.
 type ChunkError struct {
 	Key string
