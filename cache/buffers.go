@@ -67,10 +67,18 @@ func Retained(capacity, lent int64) int64 {
 	return max(capacity-lent, min(capacity/4, tolerableExcess))
 }
 
+// spareBytes is how much a full cache keeps in free buffers. Without any, replies and chunks would keep taking each other's
+// memory, and each load would fill a new buffer.
+func spareBytes(capacity int64) int64 { return min(capacity/32, 8<<20) }
+
 // makeRoom frees memory until n more bytes fit, or until reusable reports that no new memory is needed.
 func (c *Cache[K, V]) makeRoom(n int64, reusable func() bool) {
 	for capacity := c.capacity(); c.used()+n > capacity && (reusable == nil || !reusable()); {
-		switch victim := c.victim(); {
+		victim, spare := c.victim(), spareBytes(capacity)
+		small := victim != nil && max(victim.size(), n) <= spare
+		switch {
+		case small && c.pool.bytes < spare && c.awaited == 0 && c.cached > Retained(capacity, c.lent+n+spare):
+			c.evict(victim)
 		case c.pool.bytes > 0:
 			c.pool.dropOne()
 		case c.awaited > 0:

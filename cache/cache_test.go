@@ -143,6 +143,24 @@ func TestABufferServesSlightlySmallerSizes(t *testing.T) {
 	}
 }
 
+func TestAFullCacheReusesBuffersOfEachSize(t *testing.T) {
+	c := newCache(256*unitCost, 0)
+	seen := map[*byte]bool{}
+	allocate := func(n int) []byte {
+		buffer := c.Allocate(n)
+		seen[&buffer[0]] = true
+		return buffer
+	}
+	for key := range 2000 {
+		reply := allocate(unit / 4 * (1 + key%3))
+		c.Unpin(c.Insert(key, Item[int]{Data: allocate(unit)}), false)
+		c.Release(reply)
+	}
+	if len(seen) > 256+8 {
+		t.Errorf("%d buffers were made for a cache of 256", len(seen))
+	}
+}
+
 func TestReadersSeeTheirOwnBytesWithinTheCapacity(t *testing.T) {
 	const capacity, readers = 1 << 18, 8
 	c := newCache(capacity, capacity/8)

@@ -20,7 +20,8 @@ func TestMerge(t *testing.T) {
 		"one inside":   {[]Range{{0, 50}, {10, 5}, {50, 1}}, 0, []request{{Range{0, 51}, 3}}},
 		"a small gap":  {[]Range{{0, 31}, {33, 31}}, 0, []request{{Range{0, 64}, 2}}},
 		"a large gap":  {[]Range{{0, 31}, {34, 30}}, 0, []request{{Range{0, 31}, 1}, {Range{34, 30}, 1}}},
-		"gaps add up":  {[]Range{{0, 1}, {6, 1}, {12, 1}}, 8, []request{{Range{0, 7}, 2}, {Range{12, 1}, 1}}},
+		"free gaps":    {[]Range{{0, 1}, {6, 1}, {12, 1}}, 5, []request{{Range{0, 13}, 3}}},
+		"gaps add up":  {[]Range{{0, 1}, {6, 1}, {13, 1}}, 5, []request{{Range{0, 7}, 2}, {Range{13, 1}, 1}}},
 		"the limit":    {[]Range{{0, 60}, {60, 40}, {100, 1}}, 0, []request{{Range{0, 100}, 2}, {Range{100, 1}, 1}}},
 		"a long range": {[]Range{{0, 500}, {500, 1}}, 0, []request{{Range{0, 500}, 1}, {Range{500, 1}, 1}}},
 	} {

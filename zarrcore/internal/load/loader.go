@@ -28,7 +28,7 @@ type Config struct {
 	// LocalRangeBytes and RemoteRangeBytes bound a request for neighbouring sub-chunks. A local one is decoded by one
 	// processor, so it is bounded in decoded bytes.
 	LocalRangeBytes, RemoteRangeBytes int64
-	// LocalGapBytes of a local shard take about as long to read as the requests that they spare.
+	// LocalGapBytes of a local shard take about as long to read as a further request does.
 	LocalGapBytes int64
 	// GroupBytes bounds the small local chunks that share a job.
 	GroupBytes int64
@@ -50,7 +50,7 @@ type Config struct {
 var Defaults = Config{
 	RemoteRequests:  256,
 	LocalBlockBytes: 256 << 10, RemoteBlockBytes: 8 << 20,
-	LocalRangeBytes: 1 << 20, RemoteRangeBytes: 4 << 20, LocalGapBytes: 96 << 10,
+	LocalRangeBytes: 1 << 20, RemoteRangeBytes: 4 << 20, LocalGapBytes: 32 << 10,
 	GroupBytes: 256 << 10, SmallShardBytes: 8 << 20,
 	PartialChunkBytes: 512 << 10, PartialShare: 16, PartialBytes: 256 << 10,
 	StagedRunBytes: 8, StagedEdge: 16,

@@ -239,7 +239,9 @@ func (p *Predictor) regrid(a *arrayState, r *Read, bands []int64, plan *Plan) {
 	a.grid, a.scatter = newGrid(&p.config, &r.Array, bands), scatter{}
 	for _, s := range a.streams {
 		unit := a.grid.unitOf(s.end - 1)
-		s.progress = progress{first: unit, last: unit, touched: 1, widest: 1, decoded: unit + 1, fetched: unit + 1}
+		// The reader comes back to what it has touched of this layer, and that must not look like another stream.
+		begun := max(1, min(s.touched, unit%a.grid.layer+1))
+		s.progress = progress{first: unit - begun + 1, last: unit, touched: begun, widest: begun, decoded: unit + 1, fetched: unit + 1}
 		if s.Prefetches != nil {
 			plan.Ended = append(plan.Ended, s)
 		}

@@ -242,6 +242,17 @@ func TestALayerThatExceedsTheBudgetIsReadInBands(t *testing.T) {
 	s.at(0, 4096).expectBands(t, "after a pause")
 }
 
+func TestDisorderAfterAChangeOfBandsMakesNoSecondStream(t *testing.T) {
+	const plane, step = 4 * mib, mib / 2
+	s := volume(false)
+	s.read.Budget = 200 * mib
+	s.through(0, plane, step).expectBands(t, "after a plane", 32, 0, 0)
+	s.at(plane+step, step).at(plane, step).through(plane+2*step, 3*plane, step).expectBands(t, "after the next, out of order", 32, 0, 0)
+	if streams := len(s.last.Stream.array.streams); streams != 1 {
+		t.Errorf("%d streams", streams)
+	}
+}
+
 func TestBandsAreNeverThinnerThanAReadIsLong(t *testing.T) {
 	s := newScript([]int64{24, 1024, 2048}, []int64{24, 1024, 1024}, false)
 	s.read.Budget = 1
