@@ -15,6 +15,22 @@ func (p *Predictor) share(s *Stream, budget int64) int64 {
 	return max(left, budget/claimants)
 }
 
+// bandShare is the memory for a layer of bands. All streams of the array get the same bands, so what one of them happens to
+// leave does not count: each change of bands throws away all that was decoded.
+func (p *Predictor) bandShare(s *Stream, budget int64) int64 {
+	a, own := s.array, int64(1)
+	for _, other := range a.streams {
+		if other != s && other.claimed != nil {
+			own++
+		}
+	}
+	claimants := int64(p.claims.Len())
+	if s.claimed == nil {
+		claimants++
+	}
+	return max((budget-(p.claimed-a.charge))/own, budget/claimants, p.config.BandBytes)
+}
+
 // setClaim records the memory that a stream is going to fill.
 func (p *Predictor) setClaim(s *Stream, bytes int64) {
 	a := s.array

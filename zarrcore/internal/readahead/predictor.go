@@ -226,8 +226,9 @@ func (p *Predictor) fitBands(s *Stream, r *Read, share int64, plan *Plan) bool {
 	if !tooWide && !tooThin {
 		return false
 	}
+	share = min(share, p.bandShare(s, r.Budget))
 	bands := bandsWithin(&p.config, &r.Array, share)
-	if slices.Equal(bands, g.Bands) {
+	if slices.Equal(bands, g.Bands) || !tooWide && share <= 2*g.bytes(g.layer) {
 		return false
 	}
 	p.regrid(a, r, bands, plan)

@@ -253,6 +253,18 @@ func TestDisorderAfterAChangeOfBandsMakesNoSecondStream(t *testing.T) {
 	}
 }
 
+func TestOneOfManyReadersDoesNotWidenTheBandsOfAll(t *testing.T) {
+	const plane = 4 * mib
+	first := volume(false)
+	first.read.Budget = 100 * mib
+	first.through(0, 2*plane, mib).expectBands(t, "alone", 22, 0, 0)
+	first.read.Budget = 400 * mib
+	for reader := range int64(3) { // They have only begun, and so have claimed little.
+		first.as(uint64(2+reader), 1).through((1+reader)*6400*plane, (1+reader)*6400*plane+plane/4, plane/8)
+	}
+	first.through(2*plane, 40*plane, mib).expectBands(t, "beside three others", 22, 0, 0)
+}
+
 func TestBandsAreNeverThinnerThanAReadIsLong(t *testing.T) {
 	s := newScript([]int64{24, 1024, 2048}, []int64{24, 1024, 1024}, false)
 	s.read.Budget = 1
