@@ -253,6 +253,16 @@ func TestDisorderAfterAChangeOfBandsMakesNoSecondStream(t *testing.T) {
 	}
 }
 
+func TestAReadThatComesEarlyFromTheNextLayerMakesNoSecondStream(t *testing.T) {
+	const layer = 256 * mib
+	s := volume(false)
+	s.read.Budget = layer + 4*mib
+	s.through(0, layer-mib, mib).at(layer+3*mib, mib)
+	if streams := len(s.last.Stream.array.streams); streams != 1 {
+		t.Errorf("%d streams", streams)
+	}
+}
+
 func TestOneOfManyReadersDoesNotWidenTheBandsOfAll(t *testing.T) {
 	const plane = 4 * mib
 	first := volume(false)

@@ -52,7 +52,12 @@ func (s *Stream) continuedBy(c *Config, g *Grid, at extent, r *Read) bool {
 	if r.Bytes <= c.SmallReadBytes && r.Request != s.request {
 		return at.first == s.end || at.low == s.last+1 || s.repeatedBy(at)
 	}
-	slack := at.high - at.low + min(int64(s.consumed(g))/2, c.DisorderBytes/g.cost)
+	disorder := min(int64(s.consumed(g))/2, c.DisorderBytes/g.cost)
+	// At the end of a layer, a read that comes a little early may lie in any unit of the next.
+	if at.first >= s.end && float64(at.first-s.end) < float64(disorder)*g.unitElements {
+		return true
+	}
+	slack := at.high - at.low + disorder
 	nextPlane := at.low%g.layer == 0 && s.requests > 1
 	return at.low <= s.decoded+slack && at.high >= s.last-g.layer-slack-1 && (at.high >= s.first || nextPlane)
 }
