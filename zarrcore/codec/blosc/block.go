@@ -31,7 +31,8 @@ var compressors = [...]compressor{
 
 func (h *header) compressor() compressor {
 	c := compressors[h.flags>>5]
-	if h.filters.count > 0 && h.itemSize > 1 && c.name == "zstd" {
+	// Cameras and scanners leave the high bits of 16 unused, which makes whole planes of zeros. Other data gain nothing.
+	if c.name == "zstd" && h.filters.count == 1 && h.filters.steps[0] == (filter{bitShuffle, 2}) {
 		c.decode = decompress.ZstdOfRuns
 	}
 	return c

@@ -10,7 +10,7 @@ import (
 
 var runDecoders sync.Pool
 
-// ZstdOfRuns is Zstd for data with long runs of one byte, such as the high planes of shuffled numbers.
+// ZstdOfRuns is Zstd for data with long runs of one byte, such as the unused bit planes of shuffled integers.
 //
 // The library's assembly repeats a short pattern byte by byte, where its Go loop doubles it. It takes that loop for
 // a frame that names no size and has less than a block of room, so a small frame is given such a header.
