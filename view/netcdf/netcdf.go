@@ -33,7 +33,7 @@ type builder struct {
 	skipped, renamed []string
 }
 
-// Build lays out a group and its subgroups. It reads no chunks but those of text variables.
+// Build lays out a group and its subgroups. It reads no chunks but those of text variables, and at most one of a map's x.
 func Build(c dataset.Context, g *dataset.Group) (layout.Layout, error) {
 	b := &builder{Context: c}
 	root, err := b.group(g, "", nil)
@@ -57,7 +57,11 @@ func (b *builder) group(g *dataset.Group, path string, parent *scope) (*hdf5.Gro
 	if err := g.CheckCoordinates(); err != nil {
 		return nil, err
 	}
-	g = withImages(withPlaces(g))
+	g, err := withoutFalseLongitudes(b.Reading, withPlaces(g))
+	if err != nil {
+		return nil, err
+	}
+	g = withImages(g)
 	warnOfMapOrder(b.Log, g)
 	variables, err := b.variables(g, path)
 	if err != nil {

@@ -255,7 +255,7 @@ func gridMappingAttributes(system *crs.CRS) (attributes jsondoc.Object) {
 
 func coordinateAttributes(place *conventions.Place, a conventions.Axis) jsondoc.Object {
 	i := a.Role - conventions.RoleX
-	name, unit := [...]string{"projection_x_coordinate", "projection_y_coordinate"}[i], a.Unit
+	name, unit := [...]string{projectedX, "projection_y_coordinate"}[i], a.Unit
 	switch {
 	case place.Geographic():
 		name, unit = [...]string{"longitude", "latitude"}[i], [...]string{"degrees_east", "degrees_north"}[i]
@@ -267,11 +267,6 @@ func coordinateAttributes(place *conventions.Place, a conventions.Axis) jsondoc.
 	attributes := jsondoc.Object{}.With("axis", [...]string{"X", "Y"}[i]).With("standard_name", name)
 	if unit != "" {
 		attributes = attributes.With("units", unit)
-	}
-	// GDAL takes an axis X that is not in metres for longitude, and moves it by 360 if it lies between 180 and 540.
-	inThatRange := a.Coordinate == nil && a.Origin > 180 && a.Origin <= 540
-	if name == "projection_x_coordinate" && (conventions.MetresIn(a.Unit) > 1 || unit != "m" && inThatRange) {
-		return attributes.Without("axis")
 	}
 	return attributes
 }

@@ -185,6 +185,12 @@ def write(folder: Path) -> None:
     add(root, "crs", 0, "", {"crs_wkt": spelt("EPSG:4326", "wkt1")})
     add(root, "lon", (x[0] * 4).astype("i2"), ["lon"], {"units": "degrees_east", "scale_factor": 0.25})
     add(root, "lat", y[:, 0] - 40, ["lat"], {"units": "degrees_north", "add_offset": 40})
+    for name, unit, per_unit, transform in ("km-axis", "km", 1000, UTM), ("metres-axis", "meters", 1, NEAR_ZERO):
+        root, (x, y) = group(folder / name), Case("", transform).centres()
+        add(root, "v", VALUES, "yx", {"grid_mapping": "crs"})
+        add(root, "crs", 0, "", {"crs_wkt": spelt("EPSG:32633", "wkt2")})
+        add(root, "x", x[0] / per_unit, "x", {"units": unit, "axis": "X"})
+        add(root, "y", y[:, 0] / per_unit, "y", {"units": unit, "axis": "Y"})
     tifffile.imwrite(folder / "plain.tif", VALUES)
     corners = [500_000, 5_000_000, 500_500, 4_999_800]
     run(
@@ -210,6 +216,7 @@ def check(_: Path, mount: Path) -> None:
     ]
     jobs += [(mount / "columns-first/v", Case("EPSG:32633", UTM))]
     jobs += [(mount / "lon-first/v", cases()["lonlat"]), (mount / "packed/v", Case("EPSG:4326", DEGREES))]
+    jobs += [(mount / "km-axis/v", Case("EPSG:32633", UTM)), (mount / "metres-axis/v", Case("EPSG:32633", NEAR_ZERO))]
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda job: check_case(*job), jobs))
     for name in ("data.nc", "data.geo.tif"):
