@@ -104,6 +104,31 @@ func TestSelectionsFollowTheirCoordinates(t *testing.T) {
 	}
 }
 
+func TestIndicesNeedNoCoordinates(t *testing.T) {
+	requests := func(file string) int64 {
+		v, m, _ := newView(view.Options{})
+		lookup(t, v, file)
+		return m.Counters.Requests.Load()
+	}
+	whole := requests("a/data.raw")
+	if described := requests("a/data.nc"); described <= whole {
+		t.Errorf("data.raw takes %d requests, and data.nc, which looks for coordinates, %d", whole, described)
+	}
+	for _, file := range []string{"a/data@2.raw", "a/data@1:3,4.npy", "a/data@y=2.raw", "a/data@x=0+x=5+y=1..2.F.raw"} {
+		if n := requests(file); n != whole {
+			t.Errorf("%s takes %d requests, and data.raw %d", file, n, whole)
+		}
+	}
+}
+
+func TestAValueGivenAsAnIndexGetsAHint(t *testing.T) {
+	v, m, _ := newView(view.Options{})
+	putBytes(m, "y", "", 5, 10, 20, 30, 40, 50)
+	if _, err := v.Lookup(t.Context(), "a/data@y=30.raw"); err == nil || !strings.Contains(err.Error(), "write y~30") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestASearchNoticesDisorder(t *testing.T) {
 	v, m, _ := newView(view.Options{})
 	var values []byte

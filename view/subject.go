@@ -30,6 +30,9 @@ func (v *View) dataEntry(ctx context.Context, at place, fileName string) (Entry,
 	}
 	return v.remembered(ctx, at, func(ctx context.Context) (*recipe, error) {
 		r := v.modelRecipe(at.Node)
+		if s, ok := v.valuesByIndex(ctx, at, name, r); ok {
+			return r, s.complete(r)
+		}
 		s, err := v.subject(ctx, at, name, r)
 		if err != nil {
 			return nil, err
@@ -41,6 +44,19 @@ func (v *View) dataEntry(ctx context.Context, at place, fileName string) (Entry,
 		}
 		return r, s.complete(r)
 	})
+}
+
+// valuesByIndex selects for a file that needs only the array's own metadata. That spares the search for coordinates,
+// which a join makes in every part. A wrong selection is left to the model, which can say what to write instead.
+func (v *View) valuesByIndex(ctx context.Context, at place, name dataName, r *recipe) (s subject, ok bool) {
+	if !name.valuesOnly || at.Array == nil || at.Err != nil || !selection.OnlyIndices(name.selection, at.Array.Dimensions) {
+		return s, false
+	}
+	var err error
+	if s = arraySubject(name, dataset.NewVariable(at.variableName(), at.Array, nil)); name.selected {
+		s.Subject, err = selection.Apply(v.reading(ctx, r), name.selection, s.Subject)
+	}
+	return s, err == nil
 }
 
 // complete gives a recipe the layout of what is selected.
@@ -69,8 +85,6 @@ func (v *View) subject(ctx context.Context, at place, name dataName, r *recipe) 
 		return subject{}, refusal{at.Err}
 	case at.Kind == tree.Group:
 		return v.groupSubject(ctx, at, name, r)
-	case name.valuesOnly && !name.selected && !name.folder:
-		return arraySubject(name, dataset.NewVariable(at.variableName(), at.Array, nil)), nil
 	}
 	shown, err := v.variable(ctx, at, r)
 	return arraySubject(name, shown), err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -30,6 +31,15 @@ var (
 	positions = regexp.MustCompile(`^[-0-9:.,+]*$`)
 	errMixed  = errors.New("positions and dimension names cannot be mixed, and a decimal takes a point and not a comma")
 )
+
+// OnlyIndices reports whether a selection holds nothing but positions, or indices of the given dimensions.
+func OnlyIndices(text string, dimensions []string) bool {
+	if positions.MatchString(text) {
+		return true
+	}
+	terms, err := parseNamed(text, dimensions)
+	return err == nil && !slices.ContainsFunc(terms, func(t term) bool { return t.mark != byIndex || !slices.Contains(dimensions, t.name) })
+}
 
 // parsePositions reads a selection that has a term for each leading axis.
 func parsePositions(text string) (terms []term) {
